@@ -1,0 +1,15 @@
+// Builds dist/ from a bare clone: installs the dependencies if they are missing, then compiles.
+import { spawnSync } from 'node:child_process';
+import { chmodSync, existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+function run(command, args) {
+  const { status } = spawnSync(command, args, { stdio: 'inherit', shell: process.platform === 'win32' });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+if (!existsSync('node_modules/typescript')) run('npm', ['ci', '--include=dev', '--ignore-scripts']);
+run('node', ['node_modules/typescript/bin/tsc']);
+chmodSync('dist/src/cli/main.js', 0o755);
