@@ -1,0 +1,29 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+
+function searchPath(): string[] {
+  const tools = join(process.env.CORELET_TOOLS ?? '/opt/corelet-tools', 'bin');
+  // The tools directory comes first, so that its pinned versions win over whatever else is installed.
+  return [tools, ...(process.env.PATH ?? '').split(delimiter).filter(Boolean), '/usr/sbin', '/sbin'];
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** The path of a program, or undefined when it is not installed. */
+export function findProgram(name: string): string | undefined {
+  const candidates = name.includes('/') ? [name] : searchPath().map((directory) => join(directory, name));
+  return candidates.find(isExecutable);
+}
+
+export function requireProgram(name: string): string {
+  const path = findProgram(name);
+  if (path === undefined) throw new Error(`${name} is not installed; .ci/install installs the programs that tests use`);
+  return path;
+}

@@ -1,0 +1,32 @@
+import { describe, it } from 'vitest';
+import { canCreateNamespaces } from '../rig/namespace.ts';
+import { findProgram } from '../rig/programs.ts';
+
+/** A program's name, `namespaces`, or `cluster` for all that startCluster and applyDnsAddon run. */
+export type Need = string;
+
+const CLUSTER_PROGRAMS = ['etcd', 'kube-apiserver', 'kubeadm', 'openssl'];
+
+function missing(needs: Need[]): string[] {
+  return needs
+    .flatMap((need) => (need === 'cluster' ? CLUSTER_PROGRAMS : need))
+    .filter((need) => (need === 'namespaces' ? !canCreateNamespaces() : findProgram(need) === undefined))
+    .map((need) => (need === 'namespaces' ? 'the right to create network namespaces' : need));
+}
+
+/** `describe` for tests that need real programs. Without them it skips and says why, or fails when CI=true. */
+export function describeWith(needs: Need[], name: string, tests: () => void): void {
+  const absent = missing(needs);
+  if (absent.length === 0) {
+    describe(name, tests);
+    return;
+  }
+  const reason = `needs ${absent.join(', ')} (see .ci/install)`;
+  describe(name, () => {
+    it(reason, ({ skip }) => {
+      if (process.env.CI === 'true') throw new Error(`${name} ${reason}`);
+      process.stderr.write(`Skipped "${name}": it ${reason}\n`);
+      skip(reason);
+    });
+  });
+}
