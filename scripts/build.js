@@ -13,3 +13,4 @@ function run(command, args) {
 if (!existsSync('node_modules/typescript')) run('npm', ['ci', '--include=dev', '--ignore-scripts']);
 run('node', ['node_modules/typescript/bin/tsc']);
 chmodSync('dist/src/cli/main.js', 0o755);
+run('node', ['scripts/bundle-kubeconfig.js']);

@@ -1,0 +1,140 @@
+# A small cluster with one of each kind of service. The default Corefile serves it, and follows your edits.
+
+# The API server, as every cluster has it.
+apiVersion: v1
+kind: Service
+metadata:
+  name: kubernetes
+spec:
+  clusterIP: 10.96.0.1
+  ports:
+    - { name: https, port: 443 }
+---
+# Cluster DNS itself. Each named port has an SRV record: _dns._udp.kube-dns.kube-system.svc.cluster.local
+apiVersion: v1
+kind: Service
+metadata:
+  name: kube-dns
+  namespace: kube-system
+spec:
+  clusterIP: 10.96.0.10
+  ports:
+    - { name: dns, port: 53, protocol: UDP }
+    - { name: dns-tcp, port: 53 }
+    - { name: metrics, port: 9153 }
+---
+# An ordinary service. Its name gives the cluster IP, whatever its pods are doing.
+apiVersion: v1
+kind: Service
+metadata:
+  name: web
+spec:
+  clusterIP: 10.96.0.20
+  ports:
+    - { name: http, port: 80, targetPort: 8080 }
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata:
+  name: web-1
+  labels:
+    kubernetes.io/service-name: web
+addressType: IPv4
+ports:
+  - { name: http, port: 8080 }
+endpoints:
+  - addresses: [10.244.1.5]
+  - addresses: [10.244.2.7]
+---
+# A headless service. Its name gives the ready pods, and each has a name of its own: db-0.db.default.svc.cluster.local
+apiVersion: v1
+kind: Service
+metadata:
+  name: db
+spec:
+  clusterIP: None
+  ports:
+    - { name: postgres, port: 5432 }
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata:
+  name: db-1
+  labels:
+    kubernetes.io/service-name: db
+addressType: IPv4
+ports:
+  - { name: postgres, port: 5432 }
+endpoints:
+  - { hostname: db-0, addresses: [10.244.1.10] }
+  - { hostname: db-1, addresses: [10.244.2.11] }
+  - { hostname: db-2, addresses: [10.244.3.12], conditions: { ready: false } }
+---
+# A headless service with no ready pod. Its name does not exist.
+apiVersion: v1
+kind: Service
+metadata:
+  name: queue
+spec:
+  clusterIP: None
+  ports:
+    - { name: amqp, port: 5672 }
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata:
+  name: queue-1
+  labels:
+    kubernetes.io/service-name: queue
+addressType: IPv4
+ports:
+  - { name: amqp, port: 5672 }
+endpoints:
+  - { addresses: [10.244.1.20], conditions: { ready: false } }
+  - { addresses: [10.244.2.21], conditions: { ready: false } }
+  - { addresses: [10.244.3.22], conditions: { ready: false } }
+---
+# A dual-stack service has both an A and an AAAA record.
+apiVersion: v1
+kind: Service
+metadata:
+  name: api
+  namespace: shop
+spec:
+  clusterIPs: [10.96.0.30, "fd00:10:96::30"]
+  ports:
+    - { name: grpc, port: 9090 }
+---
+# A load balancer. Inside the cluster its name still gives the cluster IP.
+apiVersion: v1
+kind: Service
+metadata:
+  name: storefront
+  namespace: shop
+spec:
+  type: LoadBalancer
+  clusterIP: 10.96.0.40
+  ports:
+    - { name: https, port: 443 }
+status:
+  loadBalancer:
+    ingress:
+      - ip: 192.0.2.40
+---
+# An ExternalName is a CNAME. This one leads to another service.
+apiVersion: v1
+kind: Service
+metadata:
+  name: www
+spec:
+  type: ExternalName
+  externalName: web.default.svc.cluster.local
+---
+# This one leads out of the cluster, so its address comes from the upstream.
+apiVersion: v1
+kind: Service
+metadata:
+  name: docs
+spec:
+  type: ExternalName
+  externalName: example.org

@@ -1,0 +1,227 @@
+// Follows one kind of object: list it, watch from where the list ended, and list again when the thread is lost.
+// https://kubernetes.io/docs/reference/using-api/api-concepts/#efficient-detection-of-changes
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubernetesListObject, KubernetesObject, V1Status } from '@kubernetes/client-node';
+import { ENDED_POD_PHASES, type Log, messageOf, type Selection, selectorFor } from '../source.ts';
+import { type Change, type Emit, type Kind, keyOf } from '../store/objects.ts';
+import { trim } from '../store/trim.ts';
+import { ApiError, type Client } from './client.ts';
+
+export interface Timing {
+  /** The longest that one watch request runs. A silent connection is noticed soon after. */
+  readonly watchMs: number;
+  /** The longest between two lists, which mend whatever a watch may have missed. */
+  readonly relistMs: number;
+  readonly firstRetryMs: number;
+  readonly maxRetryMs: number;
+}
+
+export const TIMING: Timing = { watchMs: 60_000, relistMs: 3_600_000, firstRetryMs: 250, maxRetryMs: 8000 };
+
+const PATHS: Record<Kind, string> = {
+  Namespace: '/api/v1/namespaces',
+  Service: '/api/v1/services',
+  Pod: '/api/v1/pods',
+  EndpointSlice: '/apis/discovery.k8s.io/v1/endpointslices',
+  ServiceCIDR: '/apis/networking.k8s.io/v1/servicecidrs',
+};
+
+/** A page is the only JSON in memory, so its size sets the peak. The limit follows the size of the objects. */
+const PAGE = { characters: 400_000, firstLimit: 50, minLimit: 5, maxLimit: 500 };
+/** etcd holds no object over 1.5 MiB. */
+const MAX_EVENT_CHARACTERS = 16 << 20;
+const MAX_RETRY_AFTER_MS = 300_000;
+const REPEAT_ERROR_MS = 60_000;
+const TRIGGER_TIME = 'endpoints.kubernetes.io/last-change-trigger-time';
+
+class GarbledError extends Error {}
+
+export class Watch {
+  readonly #kind: Kind;
+  readonly #selection: Selection;
+  readonly #client: Client;
+  readonly #emit: Emit;
+  readonly #log: Log;
+  readonly #timing: Timing;
+
+  /** Where the next watch starts. Empty when a list is needed. */
+  #version = '';
+  /** Where an unfinished list goes on. */
+  #nextPage = '';
+  #pageLimit = PAGE.firstLimit;
+  #relistAt = 0;
+  #failures = 0;
+  #loggedAt = Number.NEGATIVE_INFINITY;
+  #owesAllClear = false;
+  #warnedUnavailable = false;
+
+  constructor(kind: Kind, selection: Selection, client: Client, emit: Emit, log: Log, timing: Timing = TIMING) {
+    this.#kind = kind;
+    this.#selection = selection;
+    this.#client = client;
+    this.#emit = emit;
+    this.#log = log;
+    this.#timing = timing;
+  }
+
+  /** Runs until the client is closed. Never rejects. */
+  async run(): Promise<void> {
+    const signal = this.#client.closed;
+    while (!signal.aborted) {
+      try {
+        if (performance.now() >= this.#relistAt) this.#version = '';
+        while (this.#version === '') await this.#listPage();
+        await this.#watch();
+      } catch (error) {
+        if (!signal.aborted) await sleep(this.#recover(error), undefined, { signal }).catch(() => {});
+      }
+    }
+  }
+
+  async #listPage(): Promise<void> {
+    const kind = this.#kind;
+    // No resourceVersion is sent: with 0 the server would ignore the limit.
+    const path = this.#path({ limit: String(this.#pageLimit), continue: this.#nextPage });
+    const text = await this.#client.text(path, this.#timing.watchMs);
+    const changes: Change[] = this.#nextPage === '' ? [{ op: 'listing', kind }] : [];
+    const { version, nextPage, items } = orGarbled('list', () => {
+      const { metadata, items }: KubernetesListObject<KubernetesObject> = JSON.parse(text);
+      if (!metadata?.resourceVersion || items === undefined) throw new Error('not a list');
+      for (const item of items ?? []) changes.push({ op: 'put', object: trim(kind, item, this.#selection.podNames) });
+      const nextPage = (metadata as { continue?: string }).continue ?? '';
+      return { version: metadata.resourceVersion, nextPage, items: items?.length ?? 0 };
+    });
+
+    this.#nextPage = nextPage;
+    if (nextPage === '') {
+      changes.push({ op: 'listed', kind }, { op: 'heard', kind, at: Date.now() });
+      this.#version = version;
+      this.#relistAt = performance.now() + jitter(this.#timing.relistMs);
+    } else if (items > 0) {
+      const fitting = Math.floor((PAGE.characters * items) / text.length);
+      this.#pageLimit = Math.min(Math.max(fitting, PAGE.minLimit), PAGE.maxLimit);
+    }
+    this.#emit(changes);
+  }
+
+  async #watch(): Promise<void> {
+    const seconds = Math.ceil(jitter(this.#timing.watchMs) / 1000);
+    const path = this.#path({
+      watch: 'true',
+      allowWatchBookmarks: 'true',
+      resourceVersion: this.#version,
+      timeoutSeconds: String(seconds),
+    });
+    const stream = await this.#client.stream(path, seconds * 1100 + 1000);
+    if (this.#owesAllClear) this.#log.info(`watching ${this.#kind} objects again`);
+    this.#owesAllClear = false;
+
+    // Only a watch that lasts shows that the server is well. Otherwise one that hangs up at once would be hammered.
+    const lastedAt = performance.now() + Math.min(seconds * 500, this.#timing.maxRetryMs);
+    try {
+      await this.#readEvents(stream);
+    } finally {
+      if (performance.now() >= lastedAt) this.#failures = 0;
+    }
+    if (performance.now() < lastedAt) throw new Error('the server ended the watch early');
+    this.#emit([{ op: 'heard', kind: this.#kind, at: Date.now() }]);
+  }
+
+  async #readEvents(stream: AsyncIterable<string>): Promise<void> {
+    let partial = '';
+    for await (const chunk of stream) {
+      const lines = chunk.split('\n');
+      lines[0] = partial + lines[0];
+      partial = lines.pop() ?? '';
+      const changes: Change[] = [];
+      try {
+        for (const line of lines) if (line.trim() !== '') orGarbled('event', () => this.#readEvent(line, changes));
+      } finally {
+        if (changes.length > 0) this.#emit([...changes, { op: 'heard', kind: this.#kind, at: Date.now() }]);
+      }
+      if (partial.length > MAX_EVENT_CHARACTERS) throw new GarbledError('an event has no end');
+    }
+  }
+
+  #readEvent(line: string, changes: Change[]): void {
+    const kind = this.#kind;
+    const { type, object }: { type: string; object: KubernetesObject } = JSON.parse(line);
+    if (type === 'ERROR') {
+      const { code = 500, message = '', details } = object as V1Status;
+      throw new ApiError(code, message, details?.retryAfterSeconds ?? 0);
+    }
+    const { resourceVersion, namespace = '', name, annotations } = object.metadata ?? {};
+    if (!resourceVersion) throw new Error('it has no resourceVersion');
+    if (type === 'ADDED' || type === 'MODIFIED') {
+      const triggeredAt = Date.parse(annotations?.[TRIGGER_TIME] ?? '') || undefined;
+      changes.push({ op: 'put', object: trim(kind, object, this.#selection.podNames), triggeredAt });
+    } else if (type === 'DELETED' && name) changes.push({ op: 'delete', kind, key: keyOf(namespace, name) });
+    else if (type === 'BOOKMARK') changes.push({ op: 'heard', kind, at: Date.now() });
+    else throw new Error('its type is unknown');
+    this.#version = resourceVersion;
+  }
+
+  /** Decides where to go on after a failure, and returns how long to wait first. */
+  #recover(error: unknown): number {
+    const status = error instanceof ApiError ? error.status : 0;
+    if (this.#kind === 'ServiceCIDR' && (status === 403 || status === 404)) return this.#doWithout(status);
+
+    this.#failures++;
+    // 410: the server has forgotten our place. 400 and 504: it never knew it. And a server that was out of reach for
+    // long may be back with another history, in which a watch from our place would wait for ever.
+    const lostPlace = status === 410 || status === 400 || status === 504 || (status === 0 && this.#failures > 3);
+    if (lostPlace || error instanceof GarbledError) this.#version = '';
+    if (status === 410 || status === 400) this.#nextPage = '';
+
+    const text = `cannot follow ${this.#kind} objects, will retry: ${messageOf(error)}`;
+    const routine = status === 410 && this.#failures < 3;
+    if (routine || performance.now() - this.#loggedAt < REPEAT_ERROR_MS) this.#log.debug(text);
+    else {
+      this.#log.error(text);
+      this.#loggedAt = performance.now();
+      this.#owesAllClear = true;
+    }
+
+    const backoff = jitter(Math.min(this.#timing.firstRetryMs * 2 ** (this.#failures - 1), this.#timing.maxRetryMs));
+    return Math.max(backoff, error instanceof ApiError ? Math.min(error.retryAfterMs, MAX_RETRY_AFTER_MS) : 0);
+  }
+
+  /** kubeadm's RBAC does not cover ServiceCIDRs. They only add reverse zones, so readiness does not wait for them. */
+  #doWithout(status: number): number {
+    if (!this.#warnedUnavailable) {
+      const cause =
+        status === 404
+          ? 'this cluster has no ServiceCIDR objects (Kubernetes 1.33 added them); give the range as "service_cidr CIDR"'
+          : 'reading ServiceCIDR objects is forbidden; add this rule to the ClusterRole: ' +
+            '{apiGroups: [networking.k8s.io], resources: [servicecidrs], verbs: [list, watch]}';
+      this.#log.warn(`serving without "service_cidr auto": ${cause}`);
+    }
+    this.#warnedUnavailable = true;
+    this.#version = '';
+    this.#emit([{ op: 'listed', kind: this.#kind }]);
+    return jitter(this.#timing.watchMs);
+  }
+
+  #path(parameters: Record<string, string>): string {
+    const all = {
+      ...parameters,
+      labelSelector: selectorFor(this.#kind, this.#selection),
+      fieldSelector: this.#kind === 'Pod' ? ENDED_POD_PHASES.map((phase) => `status.phase!=${phase}`).join(',') : '',
+    };
+    return `${PATHS[this.#kind]}?${new URLSearchParams(Object.entries(all).filter(([, value]) => value !== ''))}`;
+  }
+}
+
+function orGarbled<Result>(what: string, read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof ApiError) throw error;
+    throw new GarbledError(`garbled ${what}: ${error instanceof SyntaxError ? 'it is not JSON' : messageOf(error)}`);
+  }
+}
+
+/** Between half and all of `ms`, so that replicas do not act in step. */
+function jitter(ms: number): number {
+  return ms * (0.5 + Math.random() / 2);
+}

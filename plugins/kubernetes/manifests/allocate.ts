@@ -1,0 +1,36 @@
+import ipaddr from 'ipaddr.js';
+import { hash } from '../store/hash.ts';
+import { canonical } from '../store/objects.ts';
+
+export type Family = 'IPv4' | 'IPv6';
+
+/** kubeadm's range, and kind's for IPv6. */
+const DEFAULT_RANGES: Record<Family, string> = { IPv4: '10.96.0.0/12', IPv6: 'fd00:10:96::/112' };
+
+export function familyOf(addressOrCidr: string): Family {
+  return addressOrCidr.includes(':') ? 'IPv6' : 'IPv4';
+}
+
+/**
+ * Picks a cluster IP from a hash of the service's key, so that it stays the same across edits and restarts.
+ * Returns undefined if the range is full.
+ */
+export function allocate(
+  key: string,
+  family: Family,
+  ranges: readonly string[],
+  isTaken: (address: string) => boolean,
+): string | undefined {
+  const [base, bits] = ipaddr.parseCIDR(ranges.find((range) => familyOf(range) === family) ?? DEFAULT_RANGES[family]);
+  const bytes = Buffer.from(base.toByteArray());
+  const size = 2 ** Math.min(bytes.length * 8 - bits, 24);
+  const low = bytes.readUInt32BE(bytes.length - 4);
+  // The first and last addresses are never given out, and the second is the API server's.
+  const usable = size - 3;
+  for (let attempt = 0; attempt < usable; attempt++) {
+    bytes.writeUInt32BE(low - (low % size) + 2 + ((hash(key) + attempt) % usable), bytes.length - 4);
+    const address = canonical(ipaddr.fromByteArray([...bytes]).toString());
+    if (!isTaken(address)) return address;
+  }
+  return undefined;
+}

@@ -1,0 +1,81 @@
+// From the text of a YAML or JSON file to the Kubernetes objects in it, each able to name its own lines.
+import { type Document, isNode, LineCounter, parseAllDocuments } from 'yaml';
+import { messageOf } from '../source.ts';
+
+export class ManifestError extends Error {
+  readonly file: string;
+  readonly line: number;
+  readonly reason: string;
+
+  constructor(file: string, line: number, reason: string) {
+    super(`${file}:${line}: ${reason}`);
+    this.file = file;
+    this.line = line;
+    this.reason = reason;
+  }
+}
+
+export type Path = readonly (string | number)[];
+export type Fields = Record<string, unknown>;
+
+export interface Manifest {
+  readonly kind: string;
+  readonly fields: Fields;
+  /** An error at the line of the field at `path`, or of the nearest thing around it that is there. */
+  error(path: Path, reason: string): ManifestError;
+}
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function readManifests(file: string, bytes: Buffer): Manifest[] {
+  const lineCounter = new LineCounter();
+  const errorAt = (offset: number, reason: string): ManifestError =>
+    new ManifestError(file, lineCounter.linePos(offset).line, reason);
+
+  return parseAllDocuments(decode(bytes), { lineCounter, prettyErrors: false, merge: true }).flatMap((document) => {
+    for (const error of document.errors) throw errorAt(error.pos[0], error.message);
+    const error = (path: Path, reason: string): ManifestError => errorAt(offsetOf(document, path), reason);
+    let value: unknown;
+    try {
+      value = document.toJS();
+    } catch (cause) {
+      throw error([], messageOf(cause));
+    }
+    return value === null ? [] : unwrap(value, undefined, error);
+  });
+}
+
+/** Opens Lists. The items of a typed one, such as a ServiceList, need not repeat their kind. */
+function unwrap(value: unknown, impliedKind: string | undefined, error: Manifest['error']): Manifest[] {
+  if (!isFields(value)) throw error([], 'expected a Kubernetes object, with "kind" and "metadata"');
+  const kind = value.kind ?? impliedKind;
+  if (typeof kind !== 'string' || kind === '') {
+    // kustomization.yaml and the like often lie among manifests.
+    if (value.metadata === undefined && value.spec === undefined && value.items === undefined) return [];
+    throw error([], 'this object has no "kind"');
+  }
+  if (!kind.endsWith('List') || value.items === undefined) return [{ kind, fields: value, error }];
+
+  const items = value.items ?? [];
+  if (!Array.isArray(items)) throw error(['items'], 'items must be a list');
+  return items.flatMap((item, index) =>
+    unwrap(item, kind.slice(0, -'List'.length), (path, reason) => error(['items', index, ...path], reason)),
+  );
+}
+
+function offsetOf(document: Document, path: Path): number {
+  for (let length = path.length; length >= 0; length--) {
+    const node = document.getIn(path.slice(0, length), true);
+    if (isNode(node) && node.range) return node.range[0];
+  }
+  return 0;
+}
+
+/** Windows PowerShell writes UTF-16 when kubectl's output is sent to a file. The decoder drops a byte-order mark. */
+function decode(bytes: Buffer): string {
+  const mark = bytes.length >= 2 ? bytes.readUInt16BE(0) : 0;
+  const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
+  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+}

@@ -1,0 +1,27 @@
+import { BUCKETS, bucketOf } from './hash.ts';
+
+/**
+ * Says whether something has changed since an answer was built from it, at the cost of one array read.
+ *
+ * The subject is a service's key or an IP address, and need not exist: a denial stands until its subject appears.
+ * Subjects share a fixed number of buckets, so now and then an answer is rebuilt for a neighbour's sake.
+ */
+export class Revisions {
+  /** Goes up with every change. */
+  now = 0;
+  #everything = 0;
+  readonly #buckets = new Float64Array(BUCKETS);
+
+  touch(subject: string): void {
+    this.#buckets[bucketOf(subject)] = ++this.now;
+  }
+
+  touchEverything(): void {
+    this.#everything = ++this.now;
+  }
+
+  /** `bucket` is `bucketOf(subject)`, and `then` an earlier value of `now`. */
+  unchanged(bucket: number, then: number): boolean {
+    return this.#buckets[bucket] <= then && this.#everything <= then;
+  }
+}
