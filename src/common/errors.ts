@@ -1,0 +1,69 @@
+/** A place in a file that a user wrote. */
+export interface Place {
+  readonly file: string;
+  readonly line: number;
+}
+
+export function placeText({ file, line }: Place): string {
+  return `${file}:${line}`;
+}
+
+/** A failure that the user can mend. It is shown as its message alone, with no stack trace. */
+export class UserError extends Error {
+  override name = 'UserError';
+}
+
+/** A mistake at one line of a Corefile, or of a file that it names. */
+export class ConfigError extends UserError {
+  override name = 'ConfigError';
+  readonly place: Place;
+  readonly reason: string;
+
+  constructor({ file, line }: Place, reason: string) {
+    super(`${file}:${line}: ${reason}`);
+    this.place = { file, line };
+    this.reason = reason;
+  }
+}
+
+/** Several mistakes, reported together. */
+export class ConfigErrors extends UserError {
+  override name = 'ConfigErrors';
+  readonly errors: readonly ConfigError[];
+
+  constructor(errors: readonly ConfigError[]) {
+    super(errors.map(({ message }) => message).join('\n'));
+    this.errors = errors;
+  }
+}
+
+/** The mistakes that a caught value stands for. Anything else is a bug, and is thrown again. */
+export function configErrorsIn(caught: unknown): readonly ConfigError[] {
+  if (caught instanceof ConfigErrors) return caught.errors;
+  if (caught instanceof ConfigError) return [caught];
+  throw caught;
+}
+
+/** Like `map`, but a mistake in one item does not hide those in the rest. */
+export function mapAll<Item, Result>(items: readonly Item[], read: (item: Item) => Result): Result[] {
+  const errors: ConfigError[] = [];
+  const results: Result[] = [];
+  for (const item of items) {
+    try {
+      results.push(read(item));
+    } catch (caught) {
+      errors.push(...configErrorsIn(caught));
+    }
+  }
+  if (errors.length > 0) throw errors.length === 1 ? errors[0] : new ConfigErrors(errors);
+  return results;
+}
+
+export function messageOf(caught: unknown): string {
+  return caught instanceof Error ? caught.message : String(caught);
+}
+
+/** The code of a system error, such as `ENOENT`. */
+export function codeOf(caught: unknown): string | undefined {
+  return caught instanceof Error && 'code' in caught && typeof caught.code === 'string' ? caught.code : undefined;
+}

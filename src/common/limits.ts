@@ -1,0 +1,23 @@
+// Every bound on what traffic or a file can make the server hold. docs/limits.md explains each.
+import { counter } from './metrics.ts';
+
+const MIB = 1024 * 1024;
+
+export const LIMITS = {
+  tcp_connections: 4096,
+  tcp_pipelined_queries: 256,
+  tcp_buffered_bytes: 16 * MIB,
+  udp_send_queue: 4096,
+  http_connections: 1024,
+  lookup_depth: 10,
+  log_backlog_bytes: 4 * MIB,
+  file_bytes: 64 * MIB,
+  import_depth: 32,
+  import_count: 10_000,
+};
+
+const reached = counter('corelet_limit_reached_total', 'Times that something was refused at a limit.', ['limit']);
+
+export function countLimitReached(limit: keyof typeof LIMITS): void {
+  reached.with(limit).value++;
+}

@@ -1,0 +1,117 @@
+// Metrics as plain numbers. Counting is one addition; the prometheus plugin turns them into text when it is scraped.
+
+/** One series of a counter or a gauge. */
+export class Cell {
+  value = 0;
+}
+
+/** One series of a histogram. */
+export class Histogram {
+  readonly bounds: readonly number[];
+  /** Observations for each bound, not cumulative, and last those above every bound. */
+  readonly counts: Float64Array;
+  sum = 0;
+
+  constructor(bounds: readonly number[]) {
+    this.bounds = bounds;
+    this.counts = new Float64Array(bounds.length + 1);
+  }
+
+  observe(value: number): void {
+    const { bounds } = this;
+    let bucket = 0;
+    while (bucket < bounds.length && value > bounds[bucket]) bucket++;
+    this.counts[bucket]++;
+    this.sum += value;
+  }
+}
+
+export type MetricKind = 'counter' | 'gauge' | 'histogram';
+
+/** A metric's present values as plain data, which can cross to another process and be added up. */
+export interface MetricSnapshot {
+  name: string;
+  help: string;
+  kind: MetricKind;
+  labelNames: readonly string[];
+  bounds?: readonly number[];
+  /** For a histogram, `value` is the sum. */
+  series: { labels: readonly string[]; value: number; counts?: number[] }[];
+}
+
+type Description = Omit<MetricSnapshot, 'series'>;
+
+/** All the series of one metric name. */
+export class Metric<Series extends Cell | Histogram> {
+  readonly #description: Description;
+  readonly #create: () => Series;
+  readonly #series = new Map<string, { labels: string[]; series: Series }>();
+
+  constructor(description: Description, create: () => Series) {
+    this.#description = description;
+    this.#create = create;
+    metrics.set(description.name, this);
+    if (description.labelNames.length === 0) this.with();
+  }
+
+  /** The series with these label values. Keep the result: this lookup is too slow for every query. */
+  with(...labels: string[]): Series {
+    const key = labels.join('\0');
+    let entry = this.#series.get(key);
+    if (entry === undefined) {
+      entry = { labels, series: this.#create() };
+      this.#series.set(key, entry);
+    }
+    return entry.series;
+  }
+
+  remove(...labels: string[]): void {
+    this.#series.delete(labels.join('\0'));
+  }
+
+  clear(): void {
+    this.#series.clear();
+  }
+
+  snapshot(): MetricSnapshot {
+    const series = [...this.#series.values()].map(({ labels, series }) =>
+      series instanceof Histogram
+        ? { labels, value: series.sum, counts: [...series.counts] }
+        : { labels, value: series.value },
+    );
+    return { ...this.#description, series };
+  }
+}
+
+const metrics = new Map<string, { snapshot(): MetricSnapshot }>();
+const refreshers = new Set<() => void>();
+
+export function counter(name: string, help: string, labelNames: string[] = []): Metric<Cell> {
+  return new Metric({ name, help, kind: 'counter', labelNames }, () => new Cell());
+}
+
+export function gauge(name: string, help: string, labelNames: string[] = []): Metric<Cell> {
+  return new Metric({ name, help, kind: 'gauge', labelNames }, () => new Cell());
+}
+
+export function histogram(name: string, help: string, labelNames: string[], bounds: number[]): Metric<Histogram> {
+  return new Metric({ name, help, kind: 'histogram', labelNames, bounds }, () => new Histogram(bounds));
+}
+
+export function exponentialBounds(first: number, factor: number, count: number): number[] {
+  return Array.from({ length: count }, (_, i) => Number((first * factor ** i).toPrecision(12)));
+}
+
+/** CoreDNS's bounds for request times, in seconds, so that its dashboards fit. */
+export const DURATION_BOUNDS = exponentialBounds(0.00025, 2, 16);
+
+/** Calls `refresh` before each snapshot, for gauges that are read and not counted. Returns the way to stop. */
+export function beforeSnapshot(refresh: () => void): () => void {
+  refreshers.add(refresh);
+  return () => refreshers.delete(refresh);
+}
+
+export function snapshotMetrics(): MetricSnapshot[] {
+  for (const refresh of refreshers) refresh();
+  return [...metrics.values()].map((metric) => metric.snapshot());
+}

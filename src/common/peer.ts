@@ -1,0 +1,12 @@
+/** Who sent a query, and to which of the server's addresses. */
+export interface Peer {
+  /** TLS and HTTPS count as `tcp`. */
+  readonly protocol: 'udp' | 'tcp';
+  readonly family: 4 | 6;
+  readonly address: string;
+  readonly port: number;
+  readonly localAddress: string;
+  readonly localPort: number;
+  /** A transport may reuse this object for its next datagram. This gives one that lasts. */
+  keep(): Peer;
+}

@@ -1,0 +1,31 @@
+// Big-endian numbers with no bounds checks: callers check a whole field group once, which Buffer's methods can't.
+
+export function read16(bytes: Uint8Array, at: number): number {
+  return (bytes[at] << 8) | bytes[at + 1];
+}
+
+export function read32(bytes: Uint8Array, at: number): number {
+  return read16(bytes, at) * 0x10000 + read16(bytes, at + 2);
+}
+
+export function write16(bytes: Uint8Array, at: number, value: number): void {
+  bytes[at] = value >>> 8;
+  bytes[at + 1] = value;
+}
+
+export function write32(bytes: Uint8Array, at: number, value: number): void {
+  write16(bytes, at, value >>> 16);
+  write16(bytes, at + 2, value);
+}
+
+/** A copy of the first `length` bytes. */
+export function copyOf(bytes: Uint8Array, length: number = bytes.length): Buffer {
+  const copy = Buffer.allocUnsafe(length);
+  copy.set(length === bytes.length ? bytes : new Uint8Array(bytes.buffer, bytes.byteOffset, length));
+  return copy;
+}
+
+/** Bytes or text that are not valid DNS. The only error that this folder throws on bad input. */
+export class WireError extends Error {
+  override name = 'WireError';
+}

@@ -1,0 +1,83 @@
+// EDNS (RFC 6891): an OPT pseudo-record whose fields carry a larger UDP size, more flags, and options.
+import { read16, WireError, write16 } from './bytes.ts';
+import { Type } from './constants.ts';
+
+export const OptionCode = { NSID: 3, SUBNET: 8, EXPIRE: 9, COOKIE: 10, KEEPALIVE: 11, PADDING: 12, EDE: 15 } as const;
+
+/** The Extended DNS Errors that Corelet gives (RFC 8914 4). */
+export const ExtendedError = {
+  OTHER: 0,
+  STALE_ANSWER: 3,
+  BLOCKED: 15,
+  FILTERED: 17,
+  NO_REACHABLE_AUTHORITY: 22,
+  NETWORK_ERROR: 23,
+} as const;
+
+export interface EdnsOption {
+  readonly code: number;
+  readonly data: Buffer;
+}
+
+export interface Edns {
+  readonly udpSize: number;
+  readonly version: number;
+  /** The DO bit: the client wants DNSSEC records (RFC 3225). */
+  readonly dnssecOk: boolean;
+  readonly options: readonly EdnsOption[];
+}
+
+export const NO_OPTIONS: readonly EdnsOption[] = [];
+/** An OPT record with no options: the root name, then the fixed fields. */
+const BARE_OPT_SIZE = 11;
+
+export function extendedError(code: number, text = ''): EdnsOption {
+  return { code: OptionCode.EDE, data: Buffer.concat([Buffer.of(code >> 8, code), Buffer.from(text)]) };
+}
+
+/** Reads the OPT record whose TYPE field is at `at` and whose data ends at `end`. The options own their bytes. */
+export function readOpt(bytes: Buffer, at: number, end: number): Edns {
+  return {
+    udpSize: read16(bytes, at + 2),
+    version: bytes[at + 5],
+    dnssecOk: bytes[at + 6] >= 0x80,
+    options: at + 10 === end ? NO_OPTIONS : readOptions(bytes, at + 10, end),
+  };
+}
+
+function readOptions(bytes: Buffer, start: number, end: number): EdnsOption[] {
+  const options: EdnsOption[] = [];
+  for (let at = start; at < end; ) {
+    const next = at + 4 + read16(bytes, at + 2);
+    if (next > end) throw new WireError('an EDNS option runs past its record');
+    options.push({ code: read16(bytes, at), data: Buffer.from(bytes.subarray(at + 4, next)) });
+    at = next;
+  }
+  return options;
+}
+
+export function optSize(options: readonly EdnsOption[]): number {
+  let size = BARE_OPT_SIZE;
+  for (let i = 0; i < options.length; i++) size += 4 + options[i].data.length;
+  return size;
+}
+
+/** Writes an OPT record at `at` and returns its end. It also holds the upper eight bits of `rcode`. */
+export function writeOpt(out: Buffer, at: number, { udpSize, version, dnssecOk, options }: Edns, rcode = 0): number {
+  out[at] = 0;
+  write16(out, at + 1, Type.OPT);
+  write16(out, at + 3, udpSize);
+  out[at + 5] = rcode >> 4;
+  out[at + 6] = version;
+  write16(out, at + 7, dnssecOk ? 0x8000 : 0);
+  let end = at + BARE_OPT_SIZE;
+  for (let i = 0; i < options.length; i++) {
+    const { code, data } = options[i];
+    write16(out, end, code);
+    write16(out, end + 2, data.length);
+    out.set(data, end + 4);
+    end += 4 + data.length;
+  }
+  write16(out, at + 9, end - at - BARE_OPT_SIZE);
+  return end;
+}

@@ -1,0 +1,143 @@
+import { copyOf, read16, read32, WireError } from './bytes.ts';
+import { HEADER_SIZE, MAX_MESSAGE_SIZE, Type } from './constants.ts';
+import { readName } from './name-reader.ts';
+import type { Question, ResourceRecord, Sections } from './record.ts';
+import { expandData, writeData } from './record-data.ts';
+import { Writer } from './writer.ts';
+
+/** TYPE, CLASS, TTL and RDLENGTH lie between a record's name and its data (RFC 1035 4.1.3). */
+export const RECORD_FIELDS_SIZE = 10;
+export const TTL_OFFSET = 4;
+
+/**
+ * A question and its records as bytes, with an index of where each record lies. It is never changed once shared, so
+ * one packet can serve many replies. The header's bytes are only a placeholder, and there is no OPT record.
+ */
+export class Packet {
+  readonly bytes: Buffer;
+  readonly questionEnd: number;
+  /** For each record, in message order, the offset just after its name. */
+  readonly index: readonly number[];
+  readonly answerCount: number;
+  readonly authorityCount: number;
+  /** The smallest TTL, or undefined with no records. */
+  readonly minTtl: number | undefined;
+
+  constructor(
+    bytes: Buffer,
+    questionEnd: number,
+    index: readonly number[],
+    answerCount: number,
+    authorityCount: number,
+  ) {
+    this.bytes = bytes;
+    this.questionEnd = questionEnd;
+    this.index = index;
+    this.answerCount = answerCount;
+    this.authorityCount = authorityCount;
+    let minTtl = index.length === 0 ? undefined : this.ttlAt(0);
+    for (let i = 1; minTtl !== undefined && i < index.length; i++) minTtl = Math.min(minTtl, this.ttlAt(i));
+    this.minTtl = minTtl;
+  }
+
+  /** Encodes with compression. The result may exceed a message's size; it is cut to fit when sent. */
+  static encode(question: Question, { answers = [], authority = [], additional = [] }: Partial<Sections> = {}): Packet {
+    const writer = new Writer().u32(0).u32(0).u32(0);
+    writer.compressedName(question.name).u16(question.type).u16(question.class);
+    const questionEnd = writer.length;
+    const asked = question.name.toLowerCase();
+    const index = [...answers, ...authority, ...additional].map((record) => {
+      // Pointing at the question gives the owner the client's own upper and lower case.
+      const isAsked = record.name.length === asked.length && asked !== '.' && record.name.toLowerCase() === asked;
+      if (isAsked) writer.pointer(HEADER_SIZE);
+      else writer.compressedName(record.name);
+      if (record.data.length > MAX_MESSAGE_SIZE) throw new WireError(`a record of '${record.name}' is too large`);
+      const fields = writer.length;
+      writeData(writer.u16(record.type).u16(record.class).u32(record.ttl).u16(0), record);
+      writer.patch16(fields + 8, writer.length - fields - RECORD_FIELDS_SIZE);
+      return fields;
+    });
+    return new Packet(writer.finish(), questionEnd, index, answers.length, authority.length);
+  }
+
+  typeAt(record: number): number {
+    return read16(this.bytes, this.index[record]);
+  }
+
+  ttlAt(record: number): number {
+    const ttl = read32(this.bytes, this.index[record] + TTL_OFFSET);
+    // RFC 2181 8: a TTL with its top bit set counts as zero.
+    return ttl > 0x7fffffff ? 0 : ttl;
+  }
+
+  /** Where a record's name begins. One past the last record gives the end of the packet. */
+  startOf(record: number): number {
+    return record === 0 ? this.questionEnd : this.endOf(record - 1);
+  }
+
+  dataStartOf(record: number): number {
+    return this.index[record] + RECORD_FIELDS_SIZE;
+  }
+
+  endOf(record: number): number {
+    return this.dataStartOf(record) + read16(this.bytes, this.index[record] + 8);
+  }
+
+  /** The MINIMUM field of the SOA in the authority section, if there is one: the mark of a denial (RFC 2308). */
+  get soaMinimum(): number | undefined {
+    for (let i = this.answerCount; i < this.answerCount + this.authorityCount; i++) {
+      if (this.typeAt(i) === Type.SOA) return read32(this.bytes, this.endOf(i) - 4);
+    }
+    return undefined;
+  }
+
+  question(): Question {
+    const { bytes, questionEnd } = this;
+    return {
+      name: readName(bytes, HEADER_SIZE),
+      type: read16(bytes, questionEnd - 4),
+      class: read16(bytes, questionEnd - 2),
+    };
+  }
+
+  recordAt(record: number): ResourceRecord {
+    const type = this.typeAt(record);
+    return {
+      name: readName(this.bytes, this.startOf(record)),
+      type,
+      class: read16(this.bytes, this.index[record] + 2),
+      ttl: this.ttlAt(record),
+      data: expandData(type, this.bytes, this.dataStartOf(record), this.endOf(record)),
+    };
+  }
+
+  /** Every record, with nothing lost: `encode` turns them back into an equivalent packet. */
+  decode(): Sections {
+    const records = this.index.map((_, i) => this.recordAt(i));
+    const answers = records.splice(0, this.answerCount);
+    const authority = records.splice(0, this.authorityCount);
+    return { answers, authority, additional: records };
+  }
+
+  /** A copy whose bytes the caller may change in place, as long as nothing moves. */
+  copy(): Packet {
+    return this.#on(copyOf(this.bytes));
+  }
+
+  /** The packet in memory of its own. Node cuts small buffers from 8 KiB slabs, and one kept buffer pins its slab. */
+  forKeeping(): Packet {
+    if (this.bytes.buffer.byteLength <= 2 * this.bytes.length) return this;
+    const bytes = Buffer.allocUnsafeSlow(this.bytes.length);
+    bytes.set(this.bytes);
+    return this.#on(bytes);
+  }
+
+  /** Roughly what keeping this packet costs, with the objects around its bytes. */
+  get memorySize(): number {
+    return 400 + this.bytes.length + 8 * this.index.length;
+  }
+
+  #on(bytes: Buffer): Packet {
+    return new Packet(bytes, this.questionEnd, this.index, this.answerCount, this.authorityCount);
+  }
+}

@@ -1,0 +1,76 @@
+// A reply from another server: checked to the last byte, then kept as bytes.
+import { read16, WireError } from './bytes.ts';
+import { Flag, HEADER_SIZE, RCODE_BITS, Type } from './constants.ts';
+import { readOpt } from './edns.ts';
+import { isCompressed, walkName } from './name-reader.ts';
+import { Packet, RECORD_FIELDS_SIZE } from './packet.ts';
+import { endOfQuestionName } from './question-key.ts';
+import { checkData } from './record-data.ts';
+import { Reply } from './reply.ts';
+import type { Request } from './request.ts';
+
+/** Whether the message in `bytes` has the request's question, ignoring the name's case. */
+export function hasQuestionOf(bytes: Buffer, request: Request): boolean {
+  const end = request.questionEnd;
+  if (bytes.length < end) return false;
+  for (let at = HEADER_SIZE; at < end; at++) {
+    const byte = bytes[at];
+    const asked = request.bytes[at];
+    if (byte === asked) continue;
+    const lower = byte | 0x20;
+    if (at >= end - 4 || lower !== (asked | 0x20) || lower < 0x61 || lower > 0x7a) return false;
+  }
+  return true;
+}
+
+/** Reads a whole reply with one question. The result may keep `bytes`. Throws WireError. */
+export function readReply(bytes: Buffer): Reply {
+  if (bytes.length < HEADER_SIZE) throw new WireError('the reply is shorter than a header');
+  const flags = read16(bytes, 2);
+  if (!(flags & Flag.QR)) throw new WireError('the message is not a reply');
+  if (read16(bytes, 4) !== 1) throw new WireError('the reply does not have one question');
+  const questionEnd = endOfQuestionName(bytes, bytes.length) + 4;
+  const answers = read16(bytes, 6);
+  const authority = read16(bytes, 8);
+
+  const index: number[] = [];
+  let needsEncoding = false;
+  let end = questionEnd;
+  for (let left = answers + authority + read16(bytes, 10); left > 0; left--) {
+    const fields = walkName(bytes, end, bytes.length);
+    const isSpelledOut = fields > end + 1 && !isCompressed(bytes, end);
+    const data = fields + RECORD_FIELDS_SIZE;
+    end = data + read16(bytes, fields + 8);
+    if (end > bytes.length) throw new WireError('a record runs past the end of the reply');
+    const isWronglyCompressed = checkData(read16(bytes, fields), read16(bytes, fields + 2), bytes, data, end);
+    needsEncoding ||= isSpelledOut || isWronglyCompressed;
+    index.push(fields);
+  }
+
+  const whole = new Packet(bytes, questionEnd, index, answers, authority);
+  const reply = new Reply(whole, flags & ~RCODE_BITS, flags & RCODE_BITS);
+  const opt = takeOpt(reply);
+  const isOptLast = opt === index.length - 1;
+  if (needsEncoding || (opt >= 0 && !isOptLast)) {
+    const sections = whole.decode();
+    sections.additional = sections.additional.filter(({ type }) => type !== Type.OPT);
+    return reply.setRecords(sections);
+  }
+  const kept = opt < 0 ? index : index.slice(0, -1);
+  reply.packet = new Packet(bytes.subarray(0, whole.startOf(kept.length)), questionEnd, kept, answers, authority);
+  return reply;
+}
+
+/** Moves what the OPT record says into the reply's fields, and returns that record's position, or -1. */
+function takeOpt(reply: Reply): number {
+  const { packet } = reply;
+  let found = -1;
+  for (let i = 0; i < packet.index.length; i++) {
+    if (packet.typeAt(i) !== Type.OPT) continue;
+    if (found >= 0 || i < packet.answerCount + packet.authorityCount) throw new WireError('misplaced OPT record');
+    found = i;
+    reply.options = readOpt(packet.bytes, packet.index[i], packet.endOf(i)).options;
+    reply.rcode |= packet.bytes[packet.index[i] + 4] << 4;
+  }
+  return found;
+}

@@ -1,0 +1,82 @@
+// Records, and builders for the kinds that a server makes itself.
+import { addressBytes } from './address.ts';
+import { read32 } from './bytes.ts';
+import { Class, Type } from './constants.ts';
+import { Writer } from './writer.ts';
+
+export interface Question {
+  readonly name: string;
+  readonly type: number;
+  readonly class: number;
+}
+
+export interface ResourceRecord extends Question {
+  readonly ttl: number;
+  /** The record's data in wire form with no compression, so it means the same in any message. */
+  readonly data: Buffer;
+}
+
+export interface Sections {
+  answers: ResourceRecord[];
+  authority: ResourceRecord[];
+  additional: ResourceRecord[];
+}
+
+export function record(name: string, type: number, ttl: number, data: Buffer): ResourceRecord {
+  return { name, type, class: Class.IN, ttl, data };
+}
+
+/** An A or AAAA record, by the address's family. */
+export function addressRecord(name: string, ttl: number, address: string | Buffer): ResourceRecord {
+  const data = typeof address === 'string' ? addressBytes(address) : address;
+  return record(name, data.length === 4 ? Type.A : Type.AAAA, ttl, data);
+}
+
+/** A record whose data is one name: CNAME, NS, PTR or DNAME. */
+export function nameRecord(name: string, type: number, ttl: number, target: string): ResourceRecord {
+  return record(name, type, ttl, new Writer().name(target).finish());
+}
+
+export interface Srv {
+  priority: number;
+  weight: number;
+  port: number;
+  target: string;
+}
+
+export function srvRecord(name: string, ttl: number, { priority, weight, port, target }: Srv): ResourceRecord {
+  return record(name, Type.SRV, ttl, new Writer().u16(priority).u16(weight).u16(port).name(target).finish());
+}
+
+/** A TXT record. A string over 255 bytes is split, as the format demands (RFC 1035 3.3). */
+export function textRecord(name: string, ttl: number, ...strings: string[]): ResourceRecord {
+  const writer = new Writer();
+  for (const bytes of strings.map((text) => Buffer.from(text))) {
+    for (let at = 0; at === 0 || at < bytes.length; at += 255) {
+      const piece = bytes.subarray(at, at + 255);
+      writer.u8(piece.length).bytes(piece);
+    }
+  }
+  return record(name, Type.TXT, ttl, writer.finish());
+}
+
+export interface Soa {
+  nameserver: string;
+  mailbox: string;
+  serial: number;
+  refresh: number;
+  retry: number;
+  expire: number;
+  /** How long a denial from this zone may be cached (RFC 2308 4). */
+  minimum: number;
+}
+
+export function soaRecord(name: string, ttl: number, soa: Soa): ResourceRecord {
+  const writer = new Writer().name(soa.nameserver).name(soa.mailbox);
+  for (const field of [soa.serial, soa.refresh, soa.retry, soa.expire, soa.minimum]) writer.u32(field);
+  return record(name, Type.SOA, ttl, writer.finish());
+}
+
+export function soaSerial({ data }: ResourceRecord): number {
+  return read32(data, data.length - 20);
+}

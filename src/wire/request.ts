@@ -1,0 +1,127 @@
+// A query as it arrives: checked header first, and read no further than answering it needs.
+import { copyOf, read16, WireError, write16 } from './bytes.ts';
+import { Class, Flag, HEADER_SIZE, Opcode, opcodeOf, Rcode, Type } from './constants.ts';
+import { type Edns, optSize, readOpt, writeOpt } from './edns.ts';
+import { readName, walkName } from './name-reader.ts';
+import { endOfQuestionName, spellQuestion } from './question-key.ts';
+import type { Question } from './record.ts';
+import { Writer } from './writer.ts';
+
+export interface RequestFields {
+  name: string;
+  type: number;
+  class?: number;
+  id?: number;
+  /** Default: RD. */
+  flags?: number;
+  edns?: Edns | undefined;
+}
+
+/** The rcode that a query's header alone earns, NOERROR if it is worth parsing, or undefined for no reply. */
+export function screenHeader(bytes: Buffer, length: number): number | undefined {
+  // Answering a reply would let two servers bounce a packet forever.
+  if (length < HEADER_SIZE || read16(bytes, 2) & Flag.QR) return undefined;
+  const opcode = opcodeOf(read16(bytes, 2));
+  if (opcode !== Opcode.QUERY && opcode !== Opcode.NOTIFY) return Rcode.NOTIMP;
+  // NOTIFY and IXFR carry one SOA; OPT and TSIG make two additional records.
+  const plausible = read16(bytes, 4) === 1 && read16(bytes, 6) <= 1 && read16(bytes, 8) <= 1 && read16(bytes, 10) <= 2;
+  return plausible ? Rcode.NOERROR : Rcode.FORMERR;
+}
+
+export class Request implements Question {
+  /** Possibly a transport's reused buffer, valid up to `length`, until `ownBytes` is called. */
+  bytes: Buffer;
+  readonly length: number;
+  readonly id: number;
+  readonly flags: number;
+  /** In lower case. */
+  readonly name: string;
+  readonly type: number;
+  readonly class: number;
+  /** Equal for two queries that ask the same thing: name, type, class, and the DO and CD bits. */
+  readonly key: string;
+  readonly questionEnd: number;
+  readonly edns: Edns | undefined;
+
+  /** Parses a query that passed `screenHeader`. Throws WireError. */
+  constructor(bytes: Buffer, length: number = bytes.length) {
+    const nameEnd = endOfQuestionName(bytes, length);
+    this.bytes = bytes;
+    this.length = length;
+    this.id = read16(bytes, 0);
+    this.flags = read16(bytes, 2);
+    this.type = read16(bytes, nameEnd);
+    this.class = read16(bytes, nameEnd + 2);
+    this.questionEnd = nameEnd + 4;
+    this.edns = findEdns(bytes, this.questionEnd, length);
+    const { name, key } = spellQuestion(bytes, nameEnd, (this.flags & Flag.CD) | (this.edns?.dnssecOk ? 1 : 0));
+    this.name = name;
+    this.key = key;
+  }
+
+  static from(fields: RequestFields): Request {
+    const { name, type, id = 0, flags = Flag.RD, edns } = fields;
+    const writer = new Writer().u16(id).u16(flags).u16(1).u32(0);
+    writer
+      .u16(edns ? 1 : 0)
+      .name(name)
+      .u16(type)
+      .u16(fields.class ?? Class.IN);
+    if (edns) {
+      const opt = Buffer.allocUnsafe(optSize(edns.options));
+      writeOpt(opt, 0, edns);
+      writer.bytes(opt);
+    }
+    return new Request(writer.finish());
+  }
+
+  /** The name in the client's own upper and lower case. */
+  get spelledName(): string {
+    return readName(this.bytes, HEADER_SIZE, this.length);
+  }
+
+  /** A new request that differs from this one in the fields given. */
+  with(changes: Partial<RequestFields>): Request {
+    const { type, id, flags, edns } = this;
+    return Request.from({
+      name: changes.name ?? this.spelledName,
+      type,
+      class: this.class,
+      id,
+      flags,
+      edns,
+      ...changes,
+    });
+  }
+
+  ownBytes(): void {
+    this.bytes = copyOf(this.bytes, this.length);
+  }
+
+  /** A copy of the message, to send on under another ID. */
+  toBytes(id: number = this.id, flags: number = this.flags): Buffer {
+    const bytes = copyOf(this.bytes, this.length);
+    write16(bytes, 0, id);
+    write16(bytes, 2, flags);
+    return bytes;
+  }
+}
+
+/** Steps over the records after the question, and reads the OPT if there is one. */
+function findEdns(bytes: Buffer, start: number, length: number): Edns | undefined {
+  const additional = read16(bytes, 10);
+  let edns: Edns | undefined;
+  let at = start;
+  for (let left = read16(bytes, 6) + read16(bytes, 8) + additional; left > 0; left--) {
+    const fields = walkName(bytes, at, length);
+    const end = fields + 10 + read16(bytes, fields + 8);
+    if (end > length) throw new WireError('a record runs past the end of the message');
+    if (read16(bytes, fields) === Type.OPT) {
+      // RFC 6891 6.1.1: one at most, owned by the root, in the additional section.
+      if (edns !== undefined || fields !== at + 1 || left > additional) throw new WireError('misplaced OPT record');
+      edns = readOpt(bytes, fields, end);
+    }
+    at = end;
+  }
+  return edns;
+}
