@@ -1,0 +1,40 @@
+import { isIP } from 'node:net';
+import { mapAll } from '../../src/common/errors.ts';
+import { interfaceAddresses } from '../../src/common/interfaces.ts';
+import type { Directive } from '../../src/corefile/parse.ts';
+import { type Args, readDirective } from '../../src/plugin/args.ts';
+import type { Binding, Plugin } from '../../src/plugin/contract.ts';
+import { addressBytes, addressText } from '../../src/wire/address.ts';
+
+/** Linux allows 15 characters. Digits and dots alone are a mistyped address. */
+const INTERFACE_NAME = /^(?![\d.]+$)(?!localhost$)[^\s/:]{1,15}$/;
+
+function addressOrInterface(args: Args): string {
+  return args.parsed('an IP address or an interface name', (word) => {
+    // Sockets report an address in its shortest spelling, so that is the one to compare with.
+    if (isIP(word)) return word.replace(/^[^%]+/, (address) => addressText(addressBytes(address)));
+    return INTERFACE_NAME.test(word) || interfaceAddresses().has(word) ? word : undefined;
+  });
+}
+
+function readBinding(directive: Directive): Binding {
+  const include: string[] = [];
+  const except: string[] = [];
+  const readInto = (words: string[]) => (args: Args) => words.push(...args.oneOrMore(() => addressOrInterface(args)));
+  readDirective(directive, readInto(include), { except: readInto(except) });
+  return { include, except };
+}
+
+export default {
+  repeatable: true,
+  setup({ directives, block, warn }) {
+    block.settings.bind = mapAll(directives, (directive) => {
+      const binding = readBinding(directive);
+      for (const name of binding.include.filter((word) => !isIP(word) && !interfaceAddresses().has(word))) {
+        warn(directive, `bind: interface ${name} is not up; it will be served when it is`);
+      }
+      return binding;
+    });
+    return undefined;
+  },
+} satisfies Plugin;

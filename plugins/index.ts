@@ -1,0 +1,43 @@
+import type { PluginEntry } from '../src/plugin/contract.ts';
+
+/**
+ * Every plugin, in the order that a query meets them; its reply goes back the other way. The order is CoreDNS's, and
+ * that of the Corefile's lines means nothing. A plugin is loaded only when a Corefile names it.
+ */
+export const plugins: readonly PluginEntry[] = [
+  // { name: 'root', load: () => import('./root/index.ts') },
+  // { name: 'cancel', load: () => import('./cancel/index.ts') },
+  // { name: 'timeouts', load: () => import('./timeouts/index.ts') },
+  // { name: 'multisocket', load: () => import('./multisocket/index.ts') },
+  // { name: 'reload', load: () => import('./reload/index.ts') },
+  // { name: 'nsid', load: () => import('./nsid/index.ts') },
+  // { name: 'bufsize', load: () => import('./bufsize/index.ts') },
+  { name: 'bind', load: () => import('./bind/index.ts') },
+  // { name: 'debug', load: () => import('./debug/index.ts') },
+  // { name: 'ready', load: () => import('./ready/index.ts') },
+  // { name: 'health', load: () => import('./health/index.ts') },
+  // { name: 'inspect', load: () => import('./inspect/index.ts') },
+  // { name: 'prometheus', load: () => import('./prometheus/index.ts') },
+  // { name: 'errors', load: () => import('./errors/index.ts') },
+  // { name: 'log', load: () => import('./log/index.ts') },
+  // { name: 'local', load: () => import('./local/index.ts') },
+  // { name: 'any', load: () => import('./any/index.ts') },
+  // { name: 'chaos', load: () => import('./chaos/index.ts') },
+  // { name: 'loadbalance', load: () => import('./loadbalance/index.ts') },
+  // { name: 'rewrite', load: () => import('./rewrite/index.ts') },
+  // { name: 'autopath', load: () => import('./autopath/index.ts') },
+  // { name: 'acl', load: () => import('./acl/index.ts') },
+  // { name: 'cache', load: () => import('./cache/index.ts') },
+  // { name: 'header', load: () => import('./header/index.ts') },
+  // { name: 'tls', load: () => import('./tls/index.ts') },
+  // { name: 'minimal', load: () => import('./minimal/index.ts') },
+  // { name: 'template', load: () => import('./template/index.ts') },
+  // { name: 'hosts', load: () => import('./hosts/index.ts') },
+  // { name: 'k8s_external', load: () => import('./k8s_external/index.ts') },
+  // { name: 'kubernetes', load: () => import('./kubernetes/index.ts') },
+  // { name: 'file', load: () => import('./file/index.ts') },
+  // { name: 'loop', load: () => import('./loop/index.ts') },
+  // { name: 'forward', load: () => import('./forward/index.ts') },
+  { name: 'whoami', load: () => import('./whoami/index.ts') },
+  // { name: 'plugin', load: () => import('./plugin/index.ts') },
+];

@@ -1,0 +1,65 @@
+// Which Corefile a command works on.
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+import { decodeText, readTextFile } from '../common/text-file.ts';
+import { PACKAGE_ROOT } from '../common/version.ts';
+import type { CorefileSource } from '../server/server.ts';
+import { UsageError } from './flags.ts';
+
+export interface CorefileChoice extends CorefileSource {
+  readonly isPackaged: boolean;
+  /** The port for keys that name none. */
+  readonly defaultPort: number;
+}
+
+export interface CorefileFlags {
+  conf?: string;
+  kubeconfig?: string;
+  context?: string;
+}
+
+const CONFIG_FOLDER = join(PACKAGE_ROOT, 'config');
+
+/** `-conf`, else `Corefile` in the working directory, else the packaged one. */
+export function chooseCorefile({ conf, kubeconfig, context }: CorefileFlags): CorefileChoice {
+  if (kubeconfig !== undefined || context !== undefined) {
+    if (conf === undefined) return packagedCorefile(kubeconfigOption(kubeconfig, context));
+    throw new UsageError(
+      "--kubeconfig and --context don't go with -conf; give 'kubernetes' a 'kubeconfig' option there",
+    );
+  }
+  if (conf === undefined && !existsSync('Corefile')) return packagedCorefile(undefined);
+  const file = conf ?? 'Corefile';
+  const piped = file === 'stdin' ? decodeText(readFileSync(0)) : undefined;
+  return { file, read: () => piped ?? readTextFile(file), isPackaged: false, defaultPort: 53 };
+}
+
+/** `cluster` takes the place of the sample cluster. */
+function packagedCorefile(cluster: string[] | undefined): CorefileChoice {
+  const file = join(CONFIG_FOLDER, 'Corefile');
+  const [objects, range] = cluster ?? [`manifests ${quoted(join(CONFIG_FOLDER, 'cluster.yaml'))}`];
+  const read = (): string =>
+    readTextFile(file)
+      .replace(/(?<=^\s*)manifests .*/m, () => objects)
+      .replace(/(?<=^\s*)service_cidr .*/m, (sample) => range ?? sample)
+      // A real cluster's pods may lie anywhere, so their names are looked for under all reverse zones.
+      .replace(/(?<=^\s*)pod_cidr .*/m, (sample) => (cluster ? 'fallthrough in-addr.arpa ip6.arpa' : sample))
+      .replace(/(?<=^\s*)kubernetes \S+/m, (sample) => (cluster ? `${sample} in-addr.arpa ip6.arpa` : sample));
+  return { file, read, isPackaged: true, defaultPort: 1053 };
+}
+
+function kubeconfigOption(file: string | undefined, context: string | undefined): string[] {
+  const words = [resolve(file ?? defaultKubeconfig()), ...(context === undefined ? [] : [context])];
+  return [`kubeconfig ${words.map(quoted).join(' ')}`, 'service_cidr auto'];
+}
+
+/** Where kubectl looks. Of a list in KUBECONFIG, the first file that exists. */
+export function defaultKubeconfig(): string {
+  const listed = (process.env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
+  return listed.find((file) => existsSync(file)) ?? listed[0] ?? join(homedir(), '.kube', 'config');
+}
+
+function quoted(word: string): string {
+  return `"${word.replaceAll('"', '\\"')}"`;
+}

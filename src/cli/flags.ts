@@ -1,0 +1,47 @@
+import { type ParseArgsConfig, parseArgs } from 'node:util';
+import { messageOf } from '../common/errors.ts';
+import { didYouMean } from '../common/suggest.ts';
+
+/** A wrong command line. The exit code is 2. */
+export class UsageError extends Error {
+  override name = 'UsageError';
+}
+
+export interface Command {
+  readonly usage: string;
+  /** Gives the exit code. */
+  run(args: string[]): Promise<number>;
+}
+
+type Flags = NonNullable<ParseArgsConfig['options']>;
+type Parsed<Options extends Flags> = ReturnType<typeof parseArgs<{ options: Options; allowPositionals: true }>>;
+
+/** Flags take one dash, as in Go and so in CoreDNS, or two. */
+export function parseFlags<const Options extends Flags>(
+  args: string[],
+  options: Options,
+  maxPositionals = 0,
+): Parsed<Options> {
+  const doubled = args.map((arg) => {
+    const name = /^--?([a-z][^=]*)/i.exec(arg)?.[1];
+    if (name === undefined) return arg;
+    if (!Object.hasOwn(options, name))
+      throw new UsageError(`unknown flag ${arg}${didYouMean(name, Object.keys(options))}`);
+    return arg.replace(/^--?/, '--');
+  });
+  let parsed: Parsed<Options>;
+  try {
+    parsed = parseArgs({ args: doubled, options, allowPositionals: true });
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+  const extra = parsed.positionals[maxPositionals];
+  if (extra !== undefined) throw new UsageError(`unexpected argument '${extra}'`);
+  return parsed;
+}
+
+export function portFlag(name: string, text: string): number {
+  const port = /^\d+$/.test(text) ? Number(text) : 0;
+  if (port < 1 || port > 65535) throw new UsageError(`-${name} takes a port from 1 to 65535, not '${text}'`);
+  return port;
+}

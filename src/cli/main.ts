@@ -1,0 +1,41 @@
+#!/usr/bin/env node
+import { UserError } from '../common/errors.ts';
+import { printable } from '../common/log.ts';
+import { didYouMean } from '../common/suggest.ts';
+import { type Command, UsageError } from './flags.ts';
+
+/** Each command is loaded only when it is asked for. */
+const COMMANDS = new Map<string, { summary: string; load(): Promise<{ default: Command }> }>([]);
+
+async function main(args: string[]): Promise<number> {
+  const [name = '-'] = args;
+  const named = COMMANDS.get(name);
+  if (named === undefined && !name.startsWith('-')) {
+    throw new UsageError(`unknown command '${name}'${didYouMean(name, COMMANDS.keys())}`);
+  }
+  const { default: command } = await (named?.load() ?? import('./serve.ts'));
+  if (!args.some((arg) => /^--?h(elp)?$/.test(arg))) return command.run(named ? args.slice(1) : args);
+  console.log(command.usage);
+  if (named === undefined) {
+    console.log('\nOther commands, each with its own --help:\n');
+    for (const [other, { summary }] of COMMANDS) console.log(`  corelet ${other.padEnd(14)} ${summary}`);
+  }
+  return 0;
+}
+
+function report(error: unknown): number {
+  if (!(error instanceof UserError || error instanceof UsageError)) throw error;
+  for (const line of error.message.split('\n')) console.error(printable(line));
+  if (error instanceof UserError) return 1;
+  console.error('Run with --help for the usage.');
+  return 2;
+}
+
+/** Lets piped output leave first, but does not wait for ever on a reader that has stalled. */
+function exit(code: number): void {
+  process.exitCode = code;
+  if (process.listenerCount('SIGTERM') > 0) setTimeout(() => process.exit(), 1000);
+  setImmediate(() => process.stdout.write('', () => process.stderr.write('', () => process.exit())));
+}
+
+exit(await main(process.argv.slice(2)).catch(report));

@@ -1,0 +1,103 @@
+// `corelet` with no command: serve until a signal says otherwise.
+import { rmSync, writeFileSync } from 'node:fs';
+import { messageOf, UserError } from '../common/errors.ts';
+import { Log } from '../common/log.ts';
+import { VERSION } from '../common/version.ts';
+import { Server } from '../server/server.ts';
+import { chooseUdpTransport } from '../transport/udp.ts';
+import { catalog } from './catalog.ts';
+import { chooseCorefile } from './corefile-source.ts';
+import { type Command, parseFlags, portFlag, UsageError } from './flags.ts';
+import { openOutput } from './output.ts';
+
+const usage = `Usage: corelet [FLAGS]
+
+Serves DNS from a Corefile. Flags take one dash or two.
+
+  -conf FILE             the Corefile, or 'stdin'. Default: ./Corefile, else the packaged one,
+                         which serves a sample cluster on 127.0.0.1:1053 and forwards the rest
+  -dns.port N, -p N      the port for server blocks that name none (53)
+  --kubeconfig FILE      run the packaged Corefile with a real cluster in the sample's place
+  --context NAME         the same, with this context of the kubeconfig
+  -log-format text|json  default: text
+  -pidfile FILE          write the process ID there
+  -quiet                 print no start-up lines
+  -plugins               list the plugins in the order that they run
+  -version               print the version`;
+
+const FLAGS = {
+  conf: { type: 'string' },
+  'dns.port': { type: 'string' },
+  p: { type: 'string' },
+  kubeconfig: { type: 'string' },
+  context: { type: 'string' },
+  'log-format': { type: 'string', default: 'text' },
+  pidfile: { type: 'string' },
+  quiet: { type: 'boolean' },
+  plugins: { type: 'boolean' },
+  version: { type: 'boolean' },
+} as const;
+
+const VERSION_LINE = `Corelet ${VERSION}, Node ${process.versions.node}, ${process.platform}/${process.arch}`;
+
+async function run(args: string[]): Promise<number> {
+  const { values: flags } = parseFlags(args, FLAGS);
+  if (flags.version || flags.plugins) {
+    console.log(flags.version ? VERSION_LINE : catalog.plugins.map(({ name }) => name).join('\n'));
+    return 0;
+  }
+  const format = flags['log-format'];
+  if (format !== 'text' && format !== 'json') throw new UsageError(`-log-format takes text or json, not '${format}'`);
+  const corefile = chooseCorefile(flags);
+  const port = flags['dns.port'] ?? flags.p;
+  const dnsPort = port === undefined ? corefile.defaultPort : portFlag('dns.port', port);
+
+  const output = await openOutput(format);
+  const udp = await chooseUdpTransport();
+  const server = new Server({ corefile, catalog, udp, dnsPort, log: new Log(output.sink) });
+  const exitCode = obeySignals(server);
+  if (flags.pidfile !== undefined) writePidFile(flags.pidfile);
+  await server.start();
+  if (!flags.quiet) {
+    const hints = corefile.isPackaged ? [`Try: dig @127.0.0.1 -p ${dnsPort} kubernetes.default.svc.cluster.local`] : [];
+    for (const line of [...zoneLines(server), `UDP: ${udp.description}`, VERSION_LINE, ...hints]) output.announce(line);
+  }
+  return exitCode;
+}
+
+function zoneLines(server: Server): string[] {
+  return server.blocks.flatMap((block) =>
+    block.keys.flatMap(({ scheme, zone, port }) =>
+      server
+        .endpoints(block)
+        .filter((endpoint) => endpoint.scheme === scheme && endpoint.port === port)
+        .map(({ address }) => `${scheme === 'dns' ? '' : `${scheme}://`}${zone}:${port}${address && ` on ${address}`}`),
+    ),
+  );
+}
+
+/** CoreDNS's signals. Settles with the exit code once one of them has stopped the server. */
+function obeySignals(server: Server): Promise<number> {
+  return new Promise((exit) => {
+    let interrupts = 0;
+    // A signal handler alone does not keep Node alive, and a server may be waiting for its only interface.
+    setInterval(() => {}, 2 ** 30);
+    const stop = (drainMs?: number): void => void server.stop(drainMs).then(() => exit(0));
+    process.on('SIGTERM', () => stop());
+    process.on('SIGINT', () => (++interrupts === 1 ? stop(0) : process.exit(2)));
+    process.on('SIGQUIT', () => process.exit(0));
+    process.on('SIGUSR1', () => void server.reload());
+    process.on('SIGHUP', () => {});
+  });
+}
+
+function writePidFile(path: string): void {
+  try {
+    writeFileSync(path, `${process.pid}\n`);
+  } catch (error) {
+    throw new UserError(`cannot write the pid file: ${messageOf(error)}`);
+  }
+  process.once('exit', () => rmSync(path, { force: true }));
+}
+
+export default { usage, run } satisfies Command;

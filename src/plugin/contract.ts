@@ -1,0 +1,143 @@
+// What a plugin is, and all that it can ask of the server.
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { SecureContextOptions, TlsOptions } from 'node:tls';
+import type { Place } from '../common/errors.ts';
+import type { Log } from '../common/log.ts';
+import type { Timeouts } from '../common/timeouts.ts';
+import type { Scheme, ServerKey } from '../corefile/keys.ts';
+import type { Directive } from '../corefile/parse.ts';
+import type { Middleware } from './handler.ts';
+
+export interface Plugin {
+  /** Whether the directive may stand more than once in a block. */
+  readonly repeatable?: boolean;
+  /**
+   * Called once for each server block that names the plugin, in chain order. It checks the directives, throwing
+   * ConfigError, and returns the plugin's part in the chain, if it has one. It may read files, but it opens no socket
+   * and starts no timer: it names resources, and the server opens those.
+   */
+  setup(context: SetupContext): Middleware | undefined | Promise<Middleware | undefined>;
+}
+
+/** One line of the list of plugins. */
+export interface PluginEntry {
+  readonly name: string;
+  load(): Promise<{ default: Plugin }>;
+}
+
+/** Something with a life of its own. It is created unopened, and closed only if it was opened. */
+export interface Resource {
+  /** DNS listeners open only after this settles. Throwing UserError fails the start or the reload. */
+  open?(): void | Promise<void>;
+  close?(): void | Promise<void>;
+}
+
+/** Names something that plugins share. Keep it in a file of its own, so that using it loads no plugin. */
+export class Slot<Value> {
+  /** Never set: it only carries the type. */
+  declare readonly value: Value;
+}
+
+export interface SetupContext {
+  /** Every use of the directive in this block, in file order. */
+  readonly directives: readonly Directive[];
+  /** The first of them. */
+  readonly directive: Directive;
+  readonly block: Block;
+  readonly log: Log;
+  readonly server: ServerHandle;
+
+  /** Notes something that is allowed but probably not meant. */
+  warn(place: Place, text: string): void;
+  /** A path from the Corefile, made absolute: from the block's `root`, else from the working directory. */
+  path(path: string): string;
+
+  /**
+   * A resource that answering needs: a watch, a followed file, a cache, upstream sockets. `key` holds all of its
+   * configuration. Blocks that give the same key share it, and a reload that gives the same key keeps it.
+   */
+  source<Kind extends Resource>(key: string, create: () => Kind): Kind;
+  /** The same for a resource that only a serving server needs, such as a probe. `explain` opens none. */
+  service<Kind extends Resource>(key: string, create: () => Kind): Kind;
+  /** Serves a path, or all below it if it ends in a slash. Plugins that name one address share its listener. */
+  http(address: HttpAddress, path: string, handler: HttpHandler): void;
+  on(event: LifecycleEvent, hook: () => void | Promise<void>): void;
+
+  /** Offers a value to other plugins, which find it with `block.shared`. */
+  share<Value>(slot: Slot<Value>, value: Value): void;
+  /** The block's keys and the directives that come later in the chain, as text: all that decides what `next` says. */
+  downstream(): string;
+}
+
+/**
+ * - `start`: this configuration now serves, and its listeners are open.
+ * - `stop`: it no longer does, after a reload or at exit.
+ * - `shutdown`: the process is to exit. DNS is served until every such hook has settled.
+ */
+export type LifecycleEvent = 'start' | 'stop' | 'shutdown';
+
+export interface Block {
+  readonly keys: readonly ServerKey[];
+  /** The zones of the keys, each once. */
+  readonly zones: readonly string[];
+  readonly settings: BlockSettings;
+  /** The plugins that handle queries, in chain order. Complete once middleware is called. */
+  readonly chain: readonly string[];
+  /** What plugins have shared. Complete once middleware is called. */
+  shared<Value>(slot: Slot<Value>): Value[];
+}
+
+/** What directives tell the server about a block. */
+export interface BlockSettings {
+  /** The base of relative paths. */
+  root?: string;
+  /** Where to listen; empty for every address. */
+  bind: Binding[];
+  /** Whether queries of classes other than IN are let in. It holds for every block on the same address and port. */
+  anyClass?: boolean;
+  debug?: boolean;
+  timeouts?: Partial<Timeouts>;
+  tls?: SecureContextOptions & Pick<TlsOptions, 'requestCert' | 'rejectUnauthorized'>;
+  /** Sees the queries that reach this block's address and port but are taken to no block. */
+  onDropped?: Middleware;
+}
+
+export interface Binding {
+  /** IP addresses and interface names. */
+  readonly include: readonly string[];
+  readonly except: readonly string[];
+}
+
+export interface HttpAddress {
+  /** Empty for every address. */
+  readonly host: string;
+  readonly port: number;
+}
+
+export type HttpHandler = (request: IncomingMessage, response: ServerResponse) => void | Promise<void>;
+
+/** A place where DNS is served. */
+export interface Endpoint {
+  readonly scheme: Scheme;
+  /** Empty for every address. */
+  readonly address: string;
+  readonly port: number;
+}
+
+/** The whole server. It is the same object across reloads, so a resource may keep it. */
+export interface ServerHandle {
+  readonly state: 'starting' | 'serving' | 'stopping';
+  /** The blocks that serve now or, while starting, are about to. */
+  readonly blocks: readonly Block[];
+  /** Where those blocks, or one of them, are served now. */
+  endpoints(block?: Block): Endpoint[];
+  /** The SHA-512 of the running Corefile, as parsed and with its imports. */
+  readonly digest: string;
+  /** The same for the Corefile as it is on disk now. Throws UserError if it does not parse. */
+  digestOnDisk(): string;
+  /** Loads the Corefile again. On failure it logs the cause, keeps what runs, and gives false. */
+  reload(): Promise<boolean>;
+}
+
+/** Plugins that are not always ready say so here, for `ready` to report. */
+export const READINESS = new Slot<{ readonly name: string; isReady(): boolean }>();

@@ -1,0 +1,46 @@
+// The record of what happened to one query. A query has none unless someone is looking.
+import type { Question } from '../wire/record.ts';
+import { andThen, type Handler, type Outcome, type Result } from './handler.ts';
+import type { Query } from './query.ts';
+
+export type TraceEvent =
+  /** The query reached a plugin. */
+  | { kind: 'enter'; plugin: string }
+  /** The plugin returned. The outcome is a copy, as it stood then. */
+  | { kind: 'leave'; plugin: string; outcome: Outcome }
+  | { kind: 'note'; plugin: string; text: string }
+  /** The plugin looked another name up through the whole server. */
+  | { kind: 'lookup'; plugin: string; question: Question; zone: string; trace: Trace };
+
+export class Trace {
+  readonly events: TraceEvent[] = [];
+  /** The plugins that have the query now, outermost first. */
+  readonly #open: string[] = [];
+
+  /** Says in plain words what the current plugin did, and why. Call it as `query.trace?.note(...)`. */
+  note(text: string): void {
+    this.events.push({ kind: 'note', plugin: this.#current, text });
+  }
+
+  run(plugin: string, handler: Handler, query: Query): Result {
+    this.#open.push(plugin);
+    this.events.push({ kind: 'enter', plugin });
+    return andThen(handler(query), (outcome) => {
+      this.#open.pop();
+      this.events.push({ kind: 'leave', plugin, outcome: outcome?.clone() ?? outcome });
+      return outcome;
+    });
+  }
+
+  /** Starts the trace of a lookup, which the block for `zone` will answer. */
+  branch({ name, type, class: questionClass }: Question, zone: string): Trace {
+    const trace = new Trace();
+    const question = { name, type, class: questionClass };
+    this.events.push({ kind: 'lookup', plugin: this.#current, question, zone, trace });
+    return trace;
+  }
+
+  get #current(): string {
+    return this.#open.at(-1) ?? '';
+  }
+}

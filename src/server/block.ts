@@ -1,0 +1,37 @@
+import type { ServerKey } from '../corefile/keys.ts';
+import type { Block, BlockSettings, Slot } from '../plugin/contract.ts';
+import type { Handler } from '../plugin/handler.ts';
+import { Rcode } from '../wire/constants.ts';
+import { composeChain, type Link } from './chain.ts';
+
+/** A server block as its plugins set it up. */
+export class ConfiguredBlock implements Block {
+  readonly keys: readonly ServerKey[];
+  readonly zones: readonly string[];
+  readonly settings: BlockSettings = { bind: [] };
+  readonly links: Link[] = [];
+  /** Until `compose` finds a plugin to run, the block serves nothing. */
+  handle: Handler = (query) => query.fail(Rcode.REFUSED);
+  readonly #shared = new Map<Slot<unknown>, unknown[]>();
+
+  constructor(keys: readonly ServerKey[]) {
+    this.keys = keys;
+    this.zones = [...new Set(keys.map(({ zone }) => zone))];
+  }
+
+  get chain(): string[] {
+    return this.links.map(({ name }) => name);
+  }
+
+  share<Value>(slot: Slot<Value>, value: Value): void {
+    this.#shared.set(slot, [...this.shared(slot), value]);
+  }
+
+  shared<Value>(slot: Slot<Value>): Value[] {
+    return (this.#shared.get(slot) ?? []) as Value[];
+  }
+
+  compose(): void {
+    if (this.links.length > 0) this.handle = composeChain(this.links);
+  }
+}

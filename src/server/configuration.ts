@@ -1,0 +1,88 @@
+import { isIP } from 'node:net';
+import { messageOf } from '../common/errors.ts';
+import type { Log } from '../common/log.ts';
+import type { Scheme } from '../corefile/keys.ts';
+import type { Warning } from '../corefile/parse.ts';
+import type { HttpAddress, HttpHandler, LifecycleEvent } from '../plugin/contract.ts';
+import type { ConfiguredBlock } from './block.ts';
+import type { Lease } from './resources.ts';
+import { Site } from './site.ts';
+
+export interface HttpSite {
+  readonly address: HttpAddress;
+  readonly paths: Map<string, HttpHandler>;
+}
+
+/** The sites of one scheme and port, by address. The empty address stands for all the others. */
+export interface Port {
+  readonly scheme: Scheme;
+  readonly port: number;
+  readonly sites: Map<string, Site>;
+}
+
+/** One reading of the Corefile, set up and ready to open. A reload makes another. */
+export class Configuration {
+  readonly digest: string;
+  readonly lease: Lease;
+  readonly blocks: ConfiguredBlock[] = [];
+  readonly warnings: Warning[] = [];
+  /** By `host:port`. */
+  readonly httpSites = new Map<string, HttpSite>();
+  readonly hooks: Record<LifecycleEvent, (() => void | Promise<void>)[]> = { start: [], stop: [], shutdown: [] };
+  /** Kept so that routes stay the same objects while interfaces come and go. */
+  #sites = new Map<string, Site>();
+
+  constructor(digest: string, lease: Lease) {
+    this.digest = digest;
+    this.lease = lease;
+  }
+
+  /** Groups the blocks by where they listen, given the addresses that each interface has now. */
+  ports(interfaces: Map<string, string[]>): Port[] {
+    const ports = new Map<string, Port>();
+    const sites = new Map<string, Site>();
+    const addresses = this.blocks.map((block) => boundAddresses(block, interfaces));
+    for (const { scheme, port } of this.blocks.flatMap(({ keys }) => keys)) {
+      if (ports.has(`${scheme} ${port}`)) continue;
+      const here = [...this.blocks.keys()].filter((i) =>
+        this.blocks[i].keys.some((key) => key.scheme === scheme && key.port === port),
+      );
+      const byAddress = new Map<string, Site>();
+      for (const address of new Set(here.flatMap((i) => addresses[i]))) {
+        const members = here.filter((i) => addresses[i].includes(address));
+        const identity = `${scheme} ${address} ${port} ${members}`;
+        const blocks = members.map((i) => this.blocks[i]);
+        const site = this.#sites.get(identity) ?? new Site({ scheme, address, port }, blocks);
+        sites.set(identity, site);
+        byAddress.set(address, site);
+      }
+      ports.set(`${scheme} ${port}`, { scheme, port, sites: byAddress });
+    }
+    this.#sites = sites;
+    return [...ports.values()];
+  }
+
+  async announce(event: LifecycleEvent, log: Log): Promise<void> {
+    for (const hook of this.hooks[event]) {
+      try {
+        await hook();
+      } catch (error) {
+        log.error(`a plugin's ${event} hook failed: ${messageOf(error)}`);
+      }
+    }
+  }
+}
+
+/** As in Go, either family's unspecified address means every address of both. */
+export function normalHost(host: string): string {
+  return host === '0.0.0.0' || host === '::' ? '' : host;
+}
+
+function boundAddresses({ settings }: ConfiguredBlock, interfaces: Map<string, string[]>): string[] {
+  const resolve = (word: string): string[] => (isIP(word) ? [normalHost(word)] : (interfaces.get(word) ?? []));
+  if (settings.bind.length === 0) return [''];
+  return settings.bind.flatMap(({ include, except }) => {
+    const excepted = except.flatMap(resolve);
+    return include.flatMap(resolve).filter((address) => !excepted.includes(address));
+  });
+}

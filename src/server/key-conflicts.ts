@@ -1,0 +1,36 @@
+import { ConfigError, placeText } from '../common/errors.ts';
+import type { ServerKey } from '../corefile/keys.ts';
+import type { Block } from '../plugin/contract.ts';
+
+/** Keys that can't all be served: a zone claimed twice on one address and port, or two schemes on one port. */
+export function keyConflicts(blocks: readonly Block[]): ConfigError[] {
+  const errors = new Map<ServerKey['token'], ConfigError>();
+  const claims = new Map<string, { key: ServerKey; bound: string[] }[]>();
+  const schemes = new Map<number, ServerKey>();
+  for (const { keys, settings } of blocks) {
+    const bound = settings.bind.flatMap(({ include }) => include);
+    for (const key of keys) {
+      const label = `${key.scheme}://${key.zone}:${key.port}`;
+      const refuse = (reason: string, other: ServerKey): void => {
+        errors.set(
+          key.token,
+          new ConfigError(key.token, `cannot serve ${label}: ${reason} at ${placeText(other.token)}`),
+        );
+      };
+      const earlier = claims.get(label) ?? [];
+      const rival = earlier.find((claim) => overlap(claim.bound, bound));
+      if (rival !== undefined) refuse('it is already defined', rival.key);
+      claims.set(label, [...earlier, { key, bound }]);
+
+      const first = schemes.get(key.port) ?? key;
+      if (first.scheme !== key.scheme) refuse(`the port already serves ${first.scheme}://`, first);
+      schemes.set(key.port, first);
+    }
+  }
+  return [...errors.values()];
+}
+
+/** No `bind` means every address. */
+function overlap(a: string[], b: string[]): boolean {
+  return a.length === 0 || b.length === 0 || a.some((address) => b.includes(address));
+}

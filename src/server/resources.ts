@@ -1,0 +1,59 @@
+// Resources are keyed by their configuration and counted, so a reload keeps those that did not change.
+import { messageOf } from '../common/errors.ts';
+import type { Log } from '../common/log.ts';
+import type { Resource } from '../plugin/contract.ts';
+
+export type ResourceKind = 'source' | 'service';
+
+interface Entry {
+  readonly key: string;
+  readonly kind: ResourceKind;
+  readonly resource: Resource;
+  holders: number;
+  isOpened: boolean;
+}
+
+/** Every resource that some configuration of one server holds. */
+export type ResourcePool = Map<string, Entry>;
+
+/** One configuration's hold on the pool. */
+export class Lease {
+  readonly #pool: ResourcePool;
+  readonly #log: Log;
+  readonly #entries = new Set<Entry>();
+
+  constructor(pool: ResourcePool, log: Log) {
+    this.#pool = pool;
+    this.#log = log;
+  }
+
+  take<Kind extends Resource>(kind: ResourceKind, key: string, create: () => Kind): Kind {
+    const entry = this.#pool.get(key) ?? { key, kind, resource: create(), holders: 0, isOpened: false };
+    this.#pool.set(key, entry);
+    if (!this.#entries.has(entry)) entry.holders++;
+    this.#entries.add(entry);
+    return entry.resource as Kind;
+  }
+
+  /** Opens those of these kinds that are not open yet, in the order taken. */
+  async open(...kinds: ResourceKind[]): Promise<void> {
+    for (const entry of this.#entries) {
+      if (entry.isOpened || !kinds.includes(entry.kind)) continue;
+      entry.isOpened = true;
+      await entry.resource.open?.();
+    }
+  }
+
+  /** Lets go of these kinds, and closes what nobody else holds. */
+  async release(...kinds: ResourceKind[]): Promise<void> {
+    for (const entry of [...this.#entries].reverse()) {
+      if (!kinds.includes(entry.kind) || !this.#entries.delete(entry) || --entry.holders > 0) continue;
+      this.#pool.delete(entry.key);
+      try {
+        if (entry.isOpened) await entry.resource.close?.();
+      } catch (error) {
+        this.#log.error(`could not close a resource: ${messageOf(error)}`);
+      }
+    }
+  }
+}

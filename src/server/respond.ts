@@ -1,0 +1,97 @@
+// The path of a query: check the header, parse the question, choose the block, run its chain, fit the reply, send.
+import { messageOf } from '../common/errors.ts';
+import type { Log } from '../common/log.ts';
+import { counter } from '../common/metrics.ts';
+import { DROP, type Outcome } from '../plugin/handler.ts';
+import { Query } from '../plugin/query.ts';
+import type { Trace } from '../plugin/trace.ts';
+import type { Client } from '../transport/transport.ts';
+import { WireError } from '../wire/bytes.ts';
+import { Rcode, types } from '../wire/constants.ts';
+import { Request, screenHeader } from '../wire/request.ts';
+import { writeRejection, writeReply } from '../wire/write-reply.ts';
+import { InFlight } from './in-flight.ts';
+import type { Site } from './site.ts';
+
+const panics = counter('coredns_panics_total', 'Queries that ended in an exception.').with();
+
+export class Responder {
+  readonly #log: Log;
+  #inFlight = new InFlight();
+
+  constructor(log: Log) {
+    this.#log = log;
+  }
+
+  /** Settles when the queries received so far have their replies, or after `limitMs`. Later ones don't delay it. */
+  drain(limitMs: number): Promise<void> {
+    const earlier = this.#inFlight;
+    this.#inFlight = new InFlight();
+    return earlier.drained(limitMs);
+  }
+
+  /** Never throws: whatever the bytes are, the client gets one reply or none. */
+  respond(site: Site, bytes: Buffer, length: number, client: Client, trace?: Trace): void {
+    const request = parse(bytes, length, client);
+    if (request === undefined) return;
+    const query = new Query(request, client, site.route(request));
+    query.trace = trace;
+    try {
+      const result = query.route.handle(query);
+      if (result instanceof Promise) this.#sendLater(result, query, client.keep());
+      else send(result, query, client);
+    } catch (error) {
+      send(this.#recover(error, query), query, client);
+    }
+  }
+
+  #sendLater(result: Promise<Outcome>, query: Query, client: Client): void {
+    // The transport is about to reuse its buffer and its client object.
+    query.request.ownBytes();
+    query.client = client;
+    const inFlight = this.#inFlight;
+    const fail = (error: unknown): void => {
+      send(this.#recover(error, query), query, client);
+      inFlight.end();
+    };
+    inFlight.begin();
+    result.then((outcome) => {
+      try {
+        send(outcome, query, client);
+        inFlight.end();
+      } catch (error) {
+        fail(error);
+      }
+    }, fail);
+  }
+
+  #recover(error: unknown, query: Query): Outcome {
+    panics.value++;
+    const detail = this.#log.debugging && error instanceof Error ? error.stack : messageOf(error);
+    this.#log.throttled(
+      'error',
+      `plugin/${query.lastPlugin} threw on ${query.name} ${types.name(query.type)}: ${detail}`,
+    );
+    return query.fail(Rcode.SERVFAIL);
+  }
+}
+
+/** Deals with a message that is no sound query itself, and then gives undefined. */
+function parse(bytes: Buffer, length: number, client: Client): Request | undefined {
+  let rcode = screenHeader(bytes, length);
+  if (rcode === Rcode.NOERROR) {
+    try {
+      return new Request(bytes, length);
+    } catch (error) {
+      rcode = error instanceof WireError ? Rcode.FORMERR : Rcode.SERVFAIL;
+    }
+  }
+  if (rcode === undefined) client.drop();
+  else client.send(writeRejection(bytes, length, rcode, client.outbox));
+  return undefined;
+}
+
+function send(outcome: Outcome, query: Query, client: Client): void {
+  if (outcome === DROP) client.drop();
+  else client.send(writeReply(outcome, query.request, query.sizeLimit, client.outbox));
+}

@@ -1,0 +1,134 @@
+// From a parsed Corefile to a Configuration: each block's plugins are set up in the fixed order. Nothing is opened.
+import { createHash } from 'node:crypto';
+import { resolve } from 'node:path';
+import { ConfigError, ConfigErrors, configErrorsIn, placeText } from '../common/errors.ts';
+import { Log } from '../common/log.ts';
+import { parseKey } from '../corefile/keys.ts';
+import { type Corefile, type Directive, directiveText, type ServerBlock } from '../corefile/parse.ts';
+import type { PluginEntry, ServerHandle, SetupContext } from '../plugin/contract.ts';
+import { hostPortText } from '../wire/address.ts';
+import { ConfiguredBlock } from './block.ts';
+import { Configuration, normalHost } from './configuration.ts';
+import { keyConflicts } from './key-conflicts.ts';
+import { Lease, type ResourcePool } from './resources.ts';
+
+export interface Catalog {
+  /** In chain order. */
+  readonly plugins: readonly PluginEntry[];
+  /** Why a directive that is none of them can't be used. */
+  explainUnknown(name: string): string;
+}
+
+export interface SetupOptions {
+  readonly catalog: Catalog;
+  readonly dnsPort: number;
+  readonly log: Log;
+  readonly server: ServerHandle;
+  readonly pool: ResourcePool;
+}
+
+export function digestOf({ blocks }: Corefile): string {
+  const content = blocks.map(({ keys, directives }) => [keys.map(({ text }) => text), directives.map(directiveText)]);
+  return createHash('sha512').update(JSON.stringify(content)).digest('hex');
+}
+
+/** Throws ConfigErrors with every mistake found. */
+export async function setUp(corefile: Corefile, options: SetupOptions): Promise<Configuration> {
+  const setup = new Setup(new Configuration(digestOf(corefile), new Lease(options.pool, options.log)), options);
+  try {
+    return await setup.run(corefile);
+  } catch (error) {
+    await setup.configuration.lease.release('service', 'source');
+    throw error;
+  }
+}
+
+class Setup {
+  readonly configuration: Configuration;
+  readonly #options: SetupOptions;
+  readonly #errors: ConfigError[] = [];
+
+  constructor(configuration: Configuration, options: SetupOptions) {
+    this.configuration = configuration;
+    this.#options = options;
+  }
+
+  async run(corefile: Corefile): Promise<Configuration> {
+    const { blocks, warnings } = this.configuration;
+    warnings.push(...corefile.warnings);
+    for (const written of corefile.blocks) blocks.push(await this.#block(written));
+    this.#errors.push(...keyConflicts(blocks));
+    // A plugin may need what another shares, so composing after a failed setup would only add false errors.
+    if (this.#errors.length === 0) for (const block of blocks) await this.#attempt(() => block.compose());
+    if (this.#errors.length === 0) return this.configuration;
+    const distinct = [...new Map(this.#errors.map((error) => [error.message, error])).values()];
+    throw new ConfigErrors(
+      distinct.sort(({ place: a }, { place: b }) => a.file.localeCompare(b.file) || a.line - b.line),
+    );
+  }
+
+  async #block(written: ServerBlock): Promise<ConfiguredBlock> {
+    const { catalog, dnsPort } = this.#options;
+    const keys = await Promise.all(written.keys.map((key) => this.#attempt(() => parseKey(key, dnsPort))));
+    const block = new ConfiguredBlock(keys.flatMap((parsed) => parsed ?? []));
+    for (const directive of written.directives) {
+      if (catalog.plugins.some(({ name }) => name === directive.name)) continue;
+      this.#errors.push(new ConfigError(directive, catalog.explainUnknown(directive.name)));
+    }
+    for (const entry of catalog.plugins) await this.#attempt(() => this.#plugin(entry, written, block));
+    return block;
+  }
+
+  async #plugin({ name, load }: PluginEntry, written: ServerBlock, block: ConfiguredBlock): Promise<void> {
+    const directives = written.directives.filter((directive) => directive.name === name);
+    if (directives.length === 0) return;
+    const { default: plugin } = await load();
+    for (const repeat of plugin.repeatable ? [] : directives.splice(1)) {
+      const reason = `${name} may stand only once in a block, and is already at ${placeText(directives[0])}`;
+      this.#errors.push(new ConfigError(repeat, reason));
+    }
+    const middleware = await plugin.setup(this.#context(name, directives, written, block));
+    if (middleware !== undefined) block.links.push({ name, middleware });
+  }
+
+  #context(name: string, directives: Directive[], written: ServerBlock, block: ConfiguredBlock): SetupContext {
+    const { catalog, server, log } = this.#options;
+    const { lease, warnings, hooks, httpSites } = this.configuration;
+    const rank = (plugin: string): number => catalog.plugins.findIndex((entry) => entry.name === plugin);
+    return {
+      directives,
+      directive: directives[0],
+      block,
+      server,
+      log: new Log(log, `plugin/${name}`),
+      warn: (place, text) => void warnings.push({ place, text }),
+      path: (path) => resolve(block.settings.root ?? '', path),
+      source: (key, create) => lease.take('source', `${name} ${key}`, create),
+      service: (key, create) => lease.take('service', `${name} ${key}`, create),
+      on: (event, hook) => void hooks[event].push(hook),
+      share: (slot, value) => block.share(slot, value),
+      http({ host, port }, path, handler) {
+        const address = { host: host === 'localhost' ? '127.0.0.1' : normalHost(host), port };
+        const key = hostPortText(address.host, port);
+        const site = httpSites.get(key) ?? { address, paths: new Map() };
+        site.paths.set(path, handler);
+        httpSites.set(key, site);
+      },
+      downstream() {
+        const later = written.directives.filter((directive) => rank(directive.name) > rank(name));
+        const keys = written.keys.map(({ text }) => text);
+        return JSON.stringify([keys, block.settings.bind, block.settings.root, later.map(directiveText)]);
+      },
+    };
+  }
+
+  /** Notes a mistake and goes on, so that one run finds them all. */
+  async #attempt<Value>(step: () => Value | Promise<Value>): Promise<Value | undefined> {
+    try {
+      return await step();
+    } catch (caught) {
+      this.#errors.push(...configErrorsIn(caught));
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,80 @@
+// Choosing the block. The blocks that share a scheme, an address and a port form a site.
+
+import { DEFAULT_TIMEOUTS, type Timeouts } from '../common/timeouts.ts';
+import type { Endpoint } from '../plugin/contract.ts';
+import type { Handler } from '../plugin/handler.ts';
+import type { Route } from '../plugin/query.ts';
+import { hostPortText } from '../wire/address.ts';
+import { Class, Rcode, Type } from '../wire/constants.ts';
+import { NO_OPTIONS } from '../wire/edns.ts';
+import { isInZone, Zones } from '../wire/name.ts';
+import type { Request } from '../wire/request.ts';
+import type { ConfiguredBlock } from './block.ts';
+
+export class Site {
+  readonly endpoint: Endpoint;
+  readonly blocks: readonly ConfiguredBlock[];
+  readonly timeouts: Timeouts;
+  readonly #zones: Zones;
+  readonly #routes = new Map<string, Route>();
+  readonly #anyClass: boolean;
+  /** Set when `.` is the only zone, as in most Corefiles. */
+  readonly #onlyRoute: Route | undefined;
+  readonly #badVersion: Route;
+  readonly #badClass: Route;
+  readonly #noZone: Route;
+
+  constructor(endpoint: Endpoint, blocks: readonly ConfiguredBlock[]) {
+    const server = `${endpoint.scheme}://${hostPortText(endpoint.address, endpoint.port)}`;
+    const route = (zone: string, handle: Handler): Route => ({
+      server,
+      zone,
+      handle,
+      reroute: (request) => this.route(request),
+    });
+    for (const block of blocks) {
+      for (const { scheme, port, zone } of block.keys) {
+        if (scheme === endpoint.scheme && port === endpoint.port && !this.#routes.has(zone)) {
+          this.#routes.set(zone, route(zone, block.handle));
+        }
+      }
+    }
+    const settings = blocks.map((block) => block.settings);
+    const watch = settings.find(({ onDropped }) => onDropped)?.onDropped ?? ((handler: Handler): Handler => handler);
+    const dropped = (rcode: number, why: string): Route => route('dropped', watch(refusal(rcode, why)));
+
+    this.endpoint = endpoint;
+    this.blocks = blocks;
+    this.timeouts = Object.assign({}, DEFAULT_TIMEOUTS, ...settings.map(({ timeouts }) => timeouts));
+    this.#zones = new Zones(this.#routes.keys());
+    this.#anyClass = settings.some(({ anyClass }) => anyClass);
+    this.#onlyRoute = this.#routes.size === 1 ? this.#routes.get('.') : undefined;
+    this.#badVersion = dropped(Rcode.BADVERS, 'Only version 0 of EDNS exists.');
+    this.#badClass = dropped(Rcode.REFUSED, 'No plugin here serves a class other than IN.');
+    this.#noZone = dropped(Rcode.REFUSED, 'No server block has a zone that holds this name.');
+  }
+
+  route(request: Request): Route {
+    if (request.edns !== undefined && request.edns.version !== 0) return this.#badVersion;
+    if (request.class !== Class.IN && !this.#anyClass) return this.#badClass;
+    if (this.#onlyRoute !== undefined) return this.#onlyRoute;
+    const zone = request.type === Type.DS ? this.#parentSideZone(request.name) : this.#zones.match(request.name);
+    return this.#routes.get(zone ?? '') ?? this.#noZone;
+  }
+
+  /** A DS record lives in the parent zone (RFC 4035 2.4), so the shortest zone but the root gets the query. */
+  #parentSideZone(name: string): string {
+    const zones = this.#zones.names.filter((zone) => zone !== '.' && isInZone(name, zone));
+    return zones.sort((a, b) => a.length - b.length)[0] ?? '.';
+  }
+}
+
+function refusal(rcode: number, why: string): Handler {
+  return (query) => {
+    query.trace?.note(why);
+    const reply = query.fail(rcode);
+    // RFC 6891 6.1.3: the options of an unknown version mean nothing to us.
+    if (rcode === Rcode.BADVERS) reply.options = NO_OPTIONS;
+    return reply;
+  };
+}

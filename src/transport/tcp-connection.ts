@@ -1,0 +1,134 @@
+// One client's connection. Its queries run side by side, and each is answered when it is ready (RFC 7766 6.2.1.1).
+import type { Socket } from 'node:net';
+import { countLimitReached, LIMITS } from '../common/limits.ts';
+import type { Timeouts } from '../common/timeouts.ts';
+import { Deframer, frame } from './framing.ts';
+import type { StreamOptions } from './tcp.ts';
+import { type Client, plainAddress, type Receiver, SHARED_OUTBOX } from './transport.ts';
+
+const CLOSE_GRACE_MS = 500;
+
+/** What all connections together hold in half-read queries and unsent replies. */
+let totalHeldBytes = 0;
+
+export class Connection implements Client {
+  readonly protocol = 'tcp';
+  readonly outbox = SHARED_OUTBOX;
+  readonly family: 4 | 6;
+  readonly address: string;
+  readonly port: number;
+  readonly localAddress: string;
+  readonly localPort: number;
+  readonly #socket: Socket;
+  readonly #receive: Receiver;
+  readonly #timeouts: Timeouts;
+  readonly #incoming = new Deframer();
+  #queries = 0;
+  #unanswered = 0;
+  #heldBytes = 0;
+  #lastActive = performance.now();
+  #isReading = false;
+
+  constructor(socket: Socket, { receive, timeouts }: StreamOptions) {
+    this.address = plainAddress(socket.remoteAddress);
+    this.family = this.address.includes(':') ? 6 : 4;
+    this.port = socket.remotePort ?? 0;
+    this.localAddress = plainAddress(socket.localAddress);
+    this.localPort = socket.localPort ?? 0;
+    this.#socket = socket;
+    this.#receive = receive;
+    this.#timeouts = timeouts(this.localAddress);
+    socket.on('data', (chunk) => {
+      if (this.#queries >= this.#timeouts.maxQueries) return;
+      this.#incoming.push(chunk);
+      this.#read();
+    });
+    socket.on('drain', () => this.#read());
+    socket.on('end', () => this.#read());
+    socket.on('error', () => socket.destroy());
+    socket.on('close', () => this.#hold(0));
+  }
+
+  send(length: number): void {
+    if (this.#socket.writable) this.#socket.write(frame(SHARED_OUTBOX, length));
+    this.drop();
+  }
+
+  drop(): void {
+    this.#unanswered--;
+    if (!this.#isReading) {
+      this.#lastActive = performance.now();
+      this.#read();
+    }
+  }
+
+  keep(): Client {
+    return this;
+  }
+
+  closeIfLate(now: number): void {
+    const { read, write, idle } = this.#timeouts;
+    const isWriting = this.#socket.writableLength > 0;
+    if (!isWriting && this.#unanswered > 0) return;
+    const allowed = isWriting ? write : this.#queries === 0 ? read : idle;
+    if (now - this.#lastActive > allowed) this.#socket.destroy();
+  }
+
+  /** Gives what was written a moment to leave. */
+  close(): Promise<void> {
+    setTimeout(() => this.#socket.destroy(), CLOSE_GRACE_MS).unref();
+    this.#socket.destroySoon();
+    return new Promise((resolve) => this.#socket.once('close', () => resolve()));
+  }
+
+  /** Hands on the queries that have arrived whole, for as long as the client keeps up with the replies. */
+  #read(): void {
+    const socket = this.#socket;
+    if (socket.destroyed) return;
+    const before = this.#queries;
+    this.#isReading = true;
+    socket.cork();
+    while (this.#hasRoom() && this.#queries < this.#timeouts.maxQueries) {
+      const message = this.#incoming.next();
+      if (message === undefined) break;
+      this.#queries++;
+      this.#unanswered++;
+      this.#receive(message, message.length, this);
+    }
+    socket.uncork();
+    this.#isReading = false;
+    // Only a whole query counts as activity, or a byte now and then would hold the connection for ever.
+    if (this.#queries > before) this.#lastActive = performance.now();
+    this.#hold(this.#incoming.heldBytes + socket.writableLength);
+
+    if (!this.#hasRoom()) this.#pause();
+    else if (this.#unanswered === 0 && (socket.readableEnded || this.#queries >= this.#timeouts.maxQueries))
+      socket.end();
+    else if (socket.isPaused()) socket.resume();
+  }
+
+  #hasRoom(): boolean {
+    return this.#unanswered < LIMITS.tcp_pipelined_queries && !this.#socket.writableNeedDrain;
+  }
+
+  #pause(): void {
+    if (this.#socket.isPaused()) return;
+    if (this.#unanswered >= LIMITS.tcp_pipelined_queries) countLimitReached('tcp_pipelined_queries');
+    this.#socket.pause();
+  }
+
+  #hold(bytes: number): void {
+    const grew = bytes > this.#heldBytes;
+    totalHeldBytes += bytes - this.#heldBytes;
+    this.#heldBytes = bytes;
+    // A connection that holds little is spared, so that hoarders can't lock ordinary clients out.
+    if (
+      grew &&
+      totalHeldBytes > LIMITS.tcp_buffered_bytes &&
+      bytes > LIMITS.tcp_buffered_bytes / LIMITS.tcp_connections
+    ) {
+      countLimitReached('tcp_buffered_bytes');
+      this.#socket.destroy();
+    }
+  }
+}

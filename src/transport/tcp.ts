@@ -1,0 +1,49 @@
+import { createServer, type Server, type Socket } from 'node:net';
+import { countLimitReached, LIMITS } from '../common/limits.ts';
+import type { Timeouts } from '../common/timeouts.ts';
+import { listenOn } from './stream-server.ts';
+import { Connection } from './tcp-connection.ts';
+import type { Listener, Receiver } from './transport.ts';
+
+/** One timer for all connections costs less than one for each. */
+const SWEEP_INTERVAL_MS = 250;
+
+export interface StreamOptions {
+  receive: Receiver;
+  /** Asked for each new connection, so that a reload can change them. */
+  timeouts(localAddress: string): Timeouts;
+}
+
+export function listenTcp(address: string, port: number, options: StreamOptions): Promise<Listener> {
+  return serveStreams(createServer({ allowHalfOpen: true, noDelay: true }), 'connection', address, port, options);
+}
+
+/** Serves DNS on each socket that `server` announces with `event`. */
+export async function serveStreams(
+  server: Server,
+  event: 'connection' | 'secureConnection',
+  address: string,
+  port: number,
+  options: StreamOptions,
+): Promise<Listener> {
+  const connections = new Set<Connection>();
+  server.maxConnections = LIMITS.tcp_connections;
+  server.on('drop', () => countLimitReached('tcp_connections'));
+  server.on(event, (socket: Socket) => {
+    const connection = new Connection(socket, options);
+    connections.add(connection);
+    socket.once('close', () => connections.delete(connection));
+  });
+  await listenOn(server, address, port);
+  const sweeper = setInterval(() => {
+    const now = performance.now();
+    for (const connection of connections) connection.closeIfLate(now);
+  }, SWEEP_INTERVAL_MS).unref();
+  return {
+    async close() {
+      clearInterval(sweeper);
+      server.close();
+      await Promise.all([...connections].map((connection) => connection.close()));
+    },
+  };
+}

@@ -1,0 +1,36 @@
+// What every transport offers the server: bytes in, bytes out.
+import type { Peer } from '../common/peer.ts';
+import { MAX_MESSAGE_SIZE } from '../wire/constants.ts';
+
+/** The sender of one message, and the way back to it. The server ends each message with one `send` or one `drop`. */
+export interface Client extends Peer {
+  /** Room for the largest message. The server writes the reply here, and calls `send` before doing anything else. */
+  readonly outbox: Buffer;
+  send(length: number): void;
+  drop(): void;
+  keep(): Client;
+}
+
+/** `bytes` holds the message up to `length`, and may be reused once this returns. */
+export type Receiver = (bytes: Buffer, length: number, client: Client) => void;
+
+export interface Listener {
+  close(): Promise<void>;
+}
+
+export interface UdpTransport {
+  /** For the start-up lines. */
+  readonly description: string;
+  /** Whether one socket can hear every address and still reply from the one that was asked. */
+  readonly canBindWildcard: boolean;
+  /** `address` is empty for the wildcard. */
+  listen(address: string, port: number, receive: Receiver): Promise<Listener>;
+}
+
+/** The outbox of transports that copy a reply as they send it. */
+export const SHARED_OUTBOX = Buffer.alloc(MAX_MESSAGE_SIZE);
+
+/** A dual-stack socket shows an IPv4 peer as `::ffff:a.b.c.d`. */
+export function plainAddress(address: string | undefined = ''): string {
+  return address.startsWith('::ffff:') && address.includes('.') ? address.slice(7) : address;
+}
