@@ -1,33 +1,109 @@
-// What the two sources of objects, the API server and manifests, have in common.
-import type { Kind } from './store/objects.ts';
+// The store together with what feeds it. Blocks that read the same objects share one, and a reload keeps it.
+import { ConfigError, messageOf, type Place } from '../../src/common/errors.ts';
+import type { Log } from '../../src/common/log.ts';
+import type { Resource, SetupContext } from '../../src/plugin/contract.ts';
+import type { Feed, Selection } from './feed.ts';
+import { recordProgramming, reportWatchAge } from './metrics.ts';
+import type { Options } from './options.ts';
+import { type Change, type Kind, keyOf } from './store/objects.ts';
+import { Store } from './store/store.ts';
+import { isAddress } from './store/trim.ts';
 
-export interface Log {
-  debug(text: string): void;
-  info(text: string): void;
-  warn(text: string): void;
-  error(text: string): void;
+const QUIET_WAIT_MS = 500;
+
+export class ClusterSource implements Resource {
+  readonly store: Store;
+  readonly #feed: Feed;
+  readonly #options: Options;
+  readonly #place: Place;
+  readonly #log: Log;
+  #stopWaiting: (() => void) | undefined;
+  #stopReporting: (() => void) | undefined;
+
+  constructor(kinds: readonly Kind[], feed: Feed, options: Options, place: Place, log: Log) {
+    this.store = new Store(kinds);
+    this.#feed = feed;
+    this.#options = options;
+    this.#place = place;
+    this.#log = log;
+  }
+
+  async open(): Promise<void> {
+    try {
+      await this.#feed.start((changes) => this.#receive(changes));
+    } catch (error) {
+      throw new ConfigError(this.#place, `kubernetes: ${messageOf(error)}`);
+    }
+    if (this.#options.manifests.length === 0) this.#stopReporting = reportWatchAge(this.store);
+    if (!this.store.synced) await this.#waitForSync();
+  }
+
+  close(): void {
+    this.#feed.stop();
+    this.#stopWaiting?.();
+    this.#stopReporting?.();
+  }
+
+  #waitForSync(): Promise<void> {
+    return new Promise((resolve) => {
+      const notice = setTimeout(
+        () => this.#log.info('waiting for Kubernetes API before starting server'),
+        QUIET_WAIT_MS,
+      );
+      const limit = setTimeout(() => {
+        this.#log.warn('starting server with unsynced Kubernetes API');
+        this.#stopWaiting?.();
+      }, this.#options.startupTimeoutMs);
+      this.#stopWaiting = () => {
+        clearTimeout(notice);
+        clearTimeout(limit);
+        this.#stopWaiting = undefined;
+        resolve();
+      };
+    });
+  }
+
+  #receive(changes: readonly Change[]): void {
+    for (const change of changes) if (change.op === 'put') this.#notice(change);
+    this.store.apply(changes);
+    if (this.store.synced) this.#stopWaiting?.();
+  }
+
+  #notice({ object, triggeredAt }: Change & { op: 'put' }): void {
+    if (object.kind === 'EndpointSlice' && triggeredAt !== undefined) {
+      const service = this.store.service(object.namespace, object.service);
+      if (service !== undefined) recordProgramming(service, triggeredAt);
+    } else if (object.kind === 'Service' && isAddress(object.externalName)) {
+      const { namespace, name, externalName } = object;
+      if (this.store.service(namespace, name)?.externalName === externalName) return;
+      const advice = 'use a Service without a selector, and an EndpointSlice';
+      const text = `Service ${keyOf(namespace, name)} will not resolve: externalName ${externalName} is an address; ${advice}`;
+      this.#log.throttled('warn', text);
+    }
+  }
 }
 
-/** Which objects a source gives, and in what form. */
-export interface Selection {
-  readonly kinds: readonly Kind[];
-  /** A label selector for Services, EndpointSlices and Pods. */
-  readonly labels: string;
-  readonly namespaceLabels: string;
-  /** Name an endpoint that has no hostname after its pod. */
-  readonly podNames: boolean;
-}
+/** Each feed is imported only when it is used: one brings in a YAML parser, the other TLS. */
+export async function sourceFor(options: Options, context: SetupContext): Promise<ClusterSource> {
+  const kinds: Kind[] = ['Namespace', 'Service'];
+  if (options.endpoints) kinds.push('EndpointSlice');
+  if (options.pods === 'verified') kinds.push('Pod');
+  if (options.followServiceCidrs) kinds.push('ServiceCIDR');
+  const { labels, namespaceLabels, podNames, manifests, access, limits } = options;
+  const selection: Selection = { kinds, labels, namespaceLabels, podNames };
+  const { directive, log } = context;
+  const source = (settings: unknown[], feed: () => Feed): ClusterSource =>
+    context.source(
+      JSON.stringify([selection, ...settings]),
+      () => new ClusterSource(kinds, feed(), options, directive, log),
+    );
 
-/** Pods in these phases have given their address back, or may have. */
-export const ENDED_POD_PHASES: readonly string[] = ['Succeeded', 'Failed', 'Unknown'];
-
-export function selectorFor(kind: Kind, selection: Selection): string {
-  if (kind === 'ServiceCIDR') return '';
-  return kind === 'Namespace' ? selection.namespaceLabels : selection.labels;
-}
-
-export function messageOf(error: unknown): string {
-  // A host with several addresses fails with an AggregateError, whose own message is empty.
-  if (error instanceof AggregateError) return error.errors.map(messageOf).join('; ');
-  return error instanceof Error ? error.message : String(error);
+  if (manifests.length === 0) {
+    const { ApiFeed } = await import('./api/feed.ts');
+    return source([access, limits], () => new ApiFeed(access, limits, selection, log));
+  }
+  const { ManifestFeed } = await import('./manifests/feed.ts');
+  const ranges = options.serviceCidrs.map(String);
+  const place = directive.options.find(({ name }) => name === 'manifests') ?? directive;
+  return source([manifests, ranges], () => new ManifestFeed(manifests, selection, ranges, place, log));
 }

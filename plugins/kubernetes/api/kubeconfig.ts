@@ -4,7 +4,8 @@ import type { RequestOptions } from 'node:https';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse, YAMLError } from 'yaml';
-import { messageOf } from '../source.ts';
+import { messageOf } from '../../../src/common/errors.ts';
+import { readTextFile } from '../../../src/common/text-file.ts';
 import type { Credentials, Target } from './credentials.ts';
 import { KubeConfig } from './kubeconfig-library.ts';
 
@@ -24,11 +25,11 @@ interface RawConfig {
 }
 
 export async function kubeconfigCredentials(file: string, context: string | undefined): Promise<Credentials> {
-  let loaded = load(file, await readFile(file, 'utf8'), context);
+  let loaded = load(file, readTextFile(file), context);
 
   async function target(): Promise<Target> {
     // Loading anew forgets the token of an exec plugin, so it is done only after an edit.
-    const text = await readFile(file, 'utf8');
+    const text = readTextFile(file);
     if (text !== loaded.text) loaded = load(file, text, context);
     const { config, server, proxied, tokenFile } = loaded;
 

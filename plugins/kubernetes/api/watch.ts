@@ -2,7 +2,9 @@
 // https://kubernetes.io/docs/reference/using-api/api-concepts/#efficient-detection-of-changes
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubernetesListObject, KubernetesObject, V1Status } from '@kubernetes/client-node';
-import { ENDED_POD_PHASES, type Log, messageOf, type Selection, selectorFor } from '../source.ts';
+import { messageOf } from '../../../src/common/errors.ts';
+import type { Log } from '../../../src/common/log.ts';
+import { ENDED_POD_PHASES, type Selection, selectorFor } from '../feed.ts';
 import { type Change, type Emit, type Kind, keyOf } from '../store/objects.ts';
 import { trim } from '../store/trim.ts';
 import { ApiError, type Client } from './client.ts';
@@ -27,7 +29,7 @@ const PATHS: Record<Kind, string> = {
 };
 
 /** A page is the only JSON in memory, so its size sets the peak. The limit follows the size of the objects. */
-const PAGE = { characters: 400_000, firstLimit: 50, minLimit: 5, maxLimit: 500 };
+const PAGE = { characters: 400_000, firstLimit: 50, minLimit: 5, maxLimit: 500, deadlineMs: 65_000 };
 /** etcd holds no object over 1.5 MiB. */
 const MAX_EVENT_CHARACTERS = 16 << 20;
 const MAX_RETRY_AFTER_MS = 300_000;
@@ -82,7 +84,7 @@ export class Watch {
     const kind = this.#kind;
     // No resourceVersion is sent: with 0 the server would ignore the limit.
     const path = this.#path({ limit: String(this.#pageLimit), continue: this.#nextPage });
-    const text = await this.#client.text(path, this.#timing.watchMs);
+    const text = await this.#client.text(path, PAGE.deadlineMs);
     const changes: Change[] = this.#nextPage === '' ? [{ op: 'listing', kind }] : [];
     const { version, nextPage, items } = orGarbled('list', () => {
       const { metadata, items }: KubernetesListObject<KubernetesObject> = JSON.parse(text);
@@ -173,7 +175,7 @@ export class Watch {
     if (lostPlace || error instanceof GarbledError) this.#version = '';
     if (status === 410 || status === 400) this.#nextPage = '';
 
-    const text = `cannot follow ${this.#kind} objects, will retry: ${messageOf(error)}`;
+    const text = `cannot follow ${this.#kind} objects, will retry: ${messageOf(error instanceof AggregateError ? error.errors[0] : error)}`;
     const routine = status === 410 && this.#failures < 3;
     if (routine || performance.now() - this.#loggedAt < REPEAT_ERROR_MS) this.#log.debug(text);
     else {

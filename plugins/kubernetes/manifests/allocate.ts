@@ -1,4 +1,4 @@
-import ipaddr from 'ipaddr.js';
+import { addressText, Network } from '../../../src/wire/address.ts';
 import { hash } from '../store/hash.ts';
 import { canonical } from '../store/objects.ts';
 
@@ -21,15 +21,16 @@ export function allocate(
   ranges: readonly string[],
   isTaken: (address: string) => boolean,
 ): string | undefined {
-  const [base, bits] = ipaddr.parseCIDR(ranges.find((range) => familyOf(range) === family) ?? DEFAULT_RANGES[family]);
-  const bytes = Buffer.from(base.toByteArray());
+  const range = Network.parse(ranges.find((each) => familyOf(each) === family) ?? DEFAULT_RANGES[family]);
+  if (range === undefined) return undefined;
+  const { address: bytes, bits } = range;
   const size = 2 ** Math.min(bytes.length * 8 - bits, 24);
   const low = bytes.readUInt32BE(bytes.length - 4);
   // The first and last addresses are never given out, and the second is the API server's.
   const usable = size - 3;
   for (let attempt = 0; attempt < usable; attempt++) {
-    bytes.writeUInt32BE(low - (low % size) + 2 + ((hash(key) + attempt) % usable), bytes.length - 4);
-    const address = canonical(ipaddr.fromByteArray([...bytes]).toString());
+    bytes.writeUInt32BE(low + 2 + ((hash(key) + attempt) % usable), bytes.length - 4);
+    const address = canonical(addressText(bytes));
     if (!isTaken(address)) return address;
   }
   return undefined;

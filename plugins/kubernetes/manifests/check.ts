@@ -134,7 +134,7 @@ export function kindOf({ kind, fields: { apiVersion, addressType } }: Manifest):
   return group === GROUPS[known] ? known : undefined;
 }
 
-/** Returns the object with its values tidied, or throws a ManifestError. */
+/** Returns the object with its values tidied, or throws a ConfigError. */
 export function check(kind: Kind, manifest: Manifest): object {
   const object = RULES[kind](manifest.fields, [], manifest) as {
     metadata: { labels?: Record<string, string> };

@@ -1,7 +1,7 @@
 // Plays the API server for manifests: fills in defaults, gives out cluster IPs and applies the selectors.
 import type { KubernetesObject, V1Pod, V1Service } from '@kubernetes/client-node';
+import { ENDED_POD_PHASES, type Selection, selectorFor } from '../feed.ts';
 import { type Labels, parseSelector } from '../selector.ts';
-import { ENDED_POD_PHASES, type Selection, selectorFor } from '../source.ts';
 import { type Change, type ClusterObject, type Kind, keyOf } from '../store/objects.ts';
 import { trim } from '../store/trim.ts';
 import { allocate, type Family, familyOf } from './allocate.ts';
@@ -15,7 +15,7 @@ interface Entry {
   readonly manifest: Manifest;
 }
 
-/** A full list of each kind. Throws a ManifestError, and then nothing has changed. */
+/** A full list of each kind. Throws a ConfigError, and then nothing has changed. */
 export function changesFrom(manifests: Manifest[], selection: Selection, serviceCidrs: readonly string[]): Change[] {
   const entries = admit(manifests, selection.podNames);
   const declared = entries.flatMap(({ object }) => (object.kind === 'ServiceCIDR' ? object.cidrs : []));
@@ -45,7 +45,8 @@ function admit(manifests: Manifest[], podNames: boolean): Entry[] {
     const object = trim(kind, raw, podNames);
     const title = titleOf(kind, object);
     const earlier = entries.get(title)?.manifest.error(['metadata', 'name'], '');
-    if (earlier) throw manifest.error(['metadata', 'name'], `${title} is also at ${earlier.file}:${earlier.line}`);
+    if (earlier)
+      throw manifest.error(['metadata', 'name'], `${title} is also at ${earlier.place.file}:${earlier.place.line}`);
     entries.set(title, { object, labels: raw.metadata.labels ?? {}, raw, manifest });
   }
   // The order of files and documents should not decide who gets which address.

@@ -1,19 +1,6 @@
 // From the text of a YAML or JSON file to the Kubernetes objects in it, each able to name its own lines.
 import { type Document, isNode, LineCounter, parseAllDocuments } from 'yaml';
-import { messageOf } from '../source.ts';
-
-export class ManifestError extends Error {
-  readonly file: string;
-  readonly line: number;
-  readonly reason: string;
-
-  constructor(file: string, line: number, reason: string) {
-    super(`${file}:${line}: ${reason}`);
-    this.file = file;
-    this.line = line;
-    this.reason = reason;
-  }
-}
+import { ConfigError, messageOf } from '../../../src/common/errors.ts';
 
 export type Path = readonly (string | number)[];
 export type Fields = Record<string, unknown>;
@@ -22,21 +9,21 @@ export interface Manifest {
   readonly kind: string;
   readonly fields: Fields;
   /** An error at the line of the field at `path`, or of the nearest thing around it that is there. */
-  error(path: Path, reason: string): ManifestError;
+  error(path: Path, reason: string): ConfigError;
 }
 
 export function isFields(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function readManifests(file: string, bytes: Buffer): Manifest[] {
+export function readManifests(file: string, text: string): Manifest[] {
   const lineCounter = new LineCounter();
-  const errorAt = (offset: number, reason: string): ManifestError =>
-    new ManifestError(file, lineCounter.linePos(offset).line, reason);
+  const errorAt = (offset: number, reason: string): ConfigError =>
+    new ConfigError({ file, line: lineCounter.linePos(offset).line }, reason);
 
-  return parseAllDocuments(decode(bytes), { lineCounter, prettyErrors: false, merge: true }).flatMap((document) => {
+  return parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true }).flatMap((document) => {
     for (const error of document.errors) throw errorAt(error.pos[0], error.message);
-    const error = (path: Path, reason: string): ManifestError => errorAt(offsetOf(document, path), reason);
+    const error = (path: Path, reason: string): ConfigError => errorAt(offsetOf(document, path), reason);
     let value: unknown;
     try {
       value = document.toJS();
@@ -71,11 +58,4 @@ function offsetOf(document: Document, path: Path): number {
     if (isNode(node) && node.range) return node.range[0];
   }
   return 0;
-}
-
-/** Windows PowerShell writes UTF-16 when kubectl's output is sent to a file. The decoder drops a byte-order mark. */
-function decode(bytes: Buffer): string {
-  const mark = bytes.length >= 2 ? bytes.readUInt16BE(0) : 0;
-  const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
 }

@@ -20,8 +20,10 @@ export class Revisions {
     this.#everything = ++this.now;
   }
 
-  /** `bucket` is `bucketOf(subject)`, and `then` an earlier value of `now`. */
-  unchanged(bucket: number, then: number): boolean {
-    return this.#buckets[bucket] <= then && this.#everything <= then;
+  /** `buckets` come from `bucketOf(subject)`, and `then` is an earlier value of `now`. */
+  unchanged(buckets: readonly number[], then: number): boolean {
+    if (this.now === then) return true;
+    for (let i = 0; i < buckets.length; i++) if (this.#buckets[buckets[i]] > then) return false;
+    return this.#everything <= then;
   }
 }

@@ -16,12 +16,15 @@ import {
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
 
 const MAX_LABEL_LENGTH = 63;
+const MAX_SHARED_TEXTS = 4096;
 const NONE: readonly string[] = [];
+const sharedTexts = new Map<string, string>();
 
 /** With `podNames`, an endpoint that has no hostname is named after its pod. Throws if `raw` has the wrong shape. */
 export function trim(kind: Kind, raw: KubernetesObject, podNames: boolean): ClusterObject {
-  const { namespace = '', name } = raw.metadata ?? {};
-  if (typeof name !== 'string' || typeof namespace !== 'string') throw new Error('the object has no name');
+  const name = raw.metadata?.name;
+  if (typeof name !== 'string') throw new Error('the object has no name');
+  const namespace = shared(String(raw.metadata?.namespace ?? ''));
   switch (kind) {
     case 'Service':
       return trimService(raw, namespace, name);
@@ -48,7 +51,7 @@ function trimService({ spec, status }: V1Service, namespace: string, name: strin
     type,
     clusterIPs: type === 'ClusterIP' ? given.filter(isAddress).map(canonical) : NONE,
     externalName: type === 'ExternalName' ? (spec?.externalName ?? '').toLowerCase() : '',
-    ports: trimPorts(spec?.ports),
+    ports: shared(trimPorts(spec?.ports)),
     external: external.length === 0 ? NONE : external.map((host) => (isAddress(host) ? canonical(host) : host)),
   };
 }
@@ -73,7 +76,7 @@ function trimSlice(raw: Partial<V1EndpointSlice>, namespace: string, name: strin
     namespace,
     name,
     service: (raw.metadata?.labels?.[SERVICE_NAME_LABEL] ?? '').toLowerCase(),
-    ports: trimPorts(raw.ports),
+    ports: shared(trimPorts(raw.ports)),
     ready: packEndpoints(ready),
     notReady,
   };
@@ -97,6 +100,15 @@ function trimPorts(ports: { name?: string; protocol?: string; port?: number }[] 
       port ? [{ name: (name ?? '').toLowerCase(), protocol: (protocol ?? 'TCP').toLowerCase(), port }] : [],
     ),
   );
+}
+
+/** Thousands of objects have the same namespace and the same ports, and can hold one copy of each between them. */
+function shared(text: string): string {
+  const known = sharedTexts.get(text);
+  if (known !== undefined) return known;
+  if (sharedTexts.size >= MAX_SHARED_TEXTS) sharedTexts.clear();
+  sharedTexts.set(text, text);
+  return text;
 }
 
 export function isAddress(text: string): boolean {

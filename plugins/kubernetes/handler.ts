@@ -1,0 +1,143 @@
+// The path of a query. A question that was asked before costs one lookup and one check that its answer still holds.
+import { LRUCache } from 'lru-cache';
+import { andThen, type Handler, type Result } from '../../src/plugin/handler.ts';
+import type { Condition, Query } from '../../src/plugin/query.ts';
+import { write32 } from '../../src/wire/bytes.ts';
+import { Flag, Rcode, Type } from '../../src/wire/constants.ts';
+import { Packet } from '../../src/wire/packet.ts';
+import type { ResourceRecord } from '../../src/wire/record.ts';
+import type { Resolution, Resolver } from './answers/resolver.ts';
+import { isReverse } from './options.ts';
+import { bucketOf } from './store/hash.ts';
+import type { Revisions } from './store/revisions.ts';
+import type { Store } from './store/store.ts';
+
+/** Room for about 30,000 ordinary answers. */
+const MEMO_BYTES = 20 << 20;
+/** What the memo spends on an entry besides its key and its packet. */
+const ENTRY_BYTES = 150;
+/** Four 32-bit timers follow the serial at the end of an SOA record. */
+const SERIAL_FROM_END = 20;
+
+/** A resolution, made ready to be used again and again. */
+abstract class Answer {
+  readonly #buckets: readonly number[];
+  readonly #builtAt: number;
+
+  constructor(subjects: readonly string[], store: Store) {
+    this.#buckets = subjects.map(bucketOf);
+    this.#builtAt = store.revisions.now;
+  }
+
+  holds(revisions: Revisions): boolean {
+    return revisions.unchanged(this.#buckets, this.#builtAt);
+  }
+
+  get size(): number {
+    return 400;
+  }
+
+  abstract give(query: Query, store: Store, next: Handler): Result;
+}
+
+class Encoded extends Answer {
+  #packet: Packet;
+  readonly #rcode: number;
+  /** The serial in the packet, if it ends in an SOA. */
+  #serial: number | undefined;
+
+  constructor(query: Query, { subjects, rcode, sections }: Resolution & { action: 'reply' }, store: Store) {
+    super(subjects, store);
+    this.#packet = Packet.encode(query, sections).forKeeping();
+    this.#rcode = rcode;
+    this.#serial = (sections.authority ?? sections.answers)?.[0].type === Type.SOA ? store.serial : undefined;
+  }
+
+  override get size(): number {
+    return this.#packet.memorySize;
+  }
+
+  give(query: Query, store: Store): Result {
+    // The serial moves with any change in the cluster. That is no reason to work a denial out again.
+    if (this.#serial !== undefined && this.#serial !== store.serial) {
+      this.#serial = store.serial;
+      this.#packet = this.#packet.copy().forKeeping();
+      write32(this.#packet.bytes, this.#packet.bytes.length - SERIAL_FROM_END, store.serial);
+    }
+    query.markVolatile();
+    return query.replyFrom(this.#packet, this.#rcode, this.#rcode === Rcode.REFUSED ? 0 : Flag.AA);
+  }
+}
+
+class Chase extends Answer {
+  readonly #aliases: readonly ResourceRecord[];
+  readonly #target: string;
+
+  constructor({ subjects, aliases, target }: Resolution & { action: 'chase' }, store: Store) {
+    super(subjects, store);
+    this.#aliases = aliases.map((alias) => ({ ...alias, data: Buffer.alloc(alias.data.length, alias.data) }));
+    this.#target = target;
+  }
+
+  /** Whatever becomes of the lookup, the alias itself exists, so the reply is NOERROR. */
+  give(query: Query): Result {
+    query.markVolatile();
+    return andThen(query.lookup(this.#target, query.type), (found) => {
+      const answers = [...this.#aliases, ...(found?.records().answers ?? [])];
+      return query.reply({ answers }, Rcode.NOERROR, Flag.AA | ((found?.flags ?? 0) & Flag.TC));
+    });
+  }
+}
+
+class FallThrough extends Answer {
+  readonly #stillMissing: Condition;
+
+  constructor(subjects: readonly string[], store: Store) {
+    super(subjects, store);
+    const { revisions } = store;
+    this.#stillMissing = () => this.holds(revisions);
+  }
+
+  give(query: Query, _store: Store, next: Handler): Result {
+    query.validWhile(this.#stillMissing);
+    return next(query);
+  }
+}
+
+/** With `zonesMayGrow`, a reverse name that is not the plugin's now may become so. */
+export function createHandler(resolver: Resolver, store: Store, zonesMayGrow: boolean, next: Handler): Handler {
+  const { revisions } = store;
+  const memo = new LRUCache<string, Answer>({
+    maxSize: MEMO_BYTES,
+    sizeCalculation: (answer, key) => ENTRY_BYTES + key.length + answer.size,
+  });
+
+  function workOut(query: Query): Result {
+    const zone = resolver.zoneOf(query.name);
+    if (zone === undefined) {
+      return zonesMayGrow && isReverse(query.name) ? new FallThrough([], store).give(query, store, next) : next(query);
+    }
+    const answer = prepare(query, resolver.resolve(query, zone, query.trace), store);
+    memo.set(query.key, answer);
+    return answer.give(query, store, next);
+  }
+
+  return (query) => {
+    const known = memo.get(query.key);
+    if (known === undefined || !known.holds(revisions)) return workOut(query);
+    // The memo keeps no reasons. A traced query gets the same reply as any other, and has them worked out beside it.
+    if (query.trace !== undefined) resolver.resolve(query, resolver.zoneOf(query.name) ?? '.', query.trace);
+    return known.give(query, store, next);
+  };
+}
+
+function prepare(query: Query, resolution: Resolution, store: Store): Answer {
+  switch (resolution.action) {
+    case 'reply':
+      return new Encoded(query, resolution, store);
+    case 'chase':
+      return new Chase(resolution, store);
+    case 'fall through':
+      return new FallThrough(resolution.subjects, store);
+  }
+}

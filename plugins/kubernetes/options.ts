@@ -1,0 +1,136 @@
+import { ConfigError, messageOf } from '../../src/common/errors.ts';
+import { type Args, type OptionTable, readDirective } from '../../src/plugin/args.ts';
+import type { SetupContext } from '../../src/plugin/contract.ts';
+import { IPV4_REVERSE_ZONE, IPV6_REVERSE_ZONE, Network } from '../../src/wire/address.ts';
+import { isInZone, Zones } from '../../src/wire/name.ts';
+import type { Access, TlsFiles } from './api/credentials.ts';
+import { parseSelector } from './selector.ts';
+
+export class Options {
+  zones: Zones = new Zones([]);
+  primaryZone = '';
+  endpoint: string | undefined;
+  tls: TlsFiles | undefined;
+  kubeconfig: { file: string; context: string | undefined } | undefined;
+  manifests: string[] = [];
+  namespaces = new Set<string>();
+  namespaceLabels = '';
+  labels = '';
+  pods: 'disabled' | 'insecure' | 'verified' = 'disabled';
+  podNames = false;
+  endpoints = true;
+  ignoreEmptyService = false;
+  ttl = 5;
+  fallthrough: Zones = new Zones([]);
+  serviceCidrs: Network[] = [];
+  followServiceCidrs = false;
+  podCidrs: Network[] = [];
+  startupTimeoutMs = 5000;
+  limits = { qps: 0, burst: 0, maxInflight: 0 };
+
+  get access(): Access {
+    if (this.kubeconfig !== undefined) return { via: 'kubeconfig', ...this.kubeconfig };
+    return this.endpoint === undefined ? { via: 'cluster' } : { via: 'endpoint', url: this.endpoint, tls: this.tls };
+  }
+}
+
+const API_OPTIONS = ['endpoint', 'tls', 'kubeconfig', 'apiserver_qps', 'apiserver_burst', 'apiserver_max_inflight'];
+const CONFLICTS = [['namespaces', 'namespace_labels'], ...API_OPTIONS.map((name) => ['manifests', name])];
+
+export function readOptions(context: SetupContext): Options {
+  const { directive } = context;
+  const options = new Options();
+  readDirective(directive, (args) => (options.zones = args.zones(context.block.zones)), tableFor(options, context));
+
+  const primaryZone = options.zones.names.find((zone) => !isReverse(zone));
+  if (primaryZone === undefined) {
+    throw new ConfigError(directive, 'kubernetes: name a zone that is not a reverse zone, such as cluster.local');
+  }
+  options.primaryZone = primaryZone;
+
+  const lineOf = (name: string) => directive.options.find((option) => option.name === name);
+  for (const [first, second] of CONFLICTS) {
+    const place = lineOf(first) && lineOf(second);
+    if (place) throw new ConfigError(place, `kubernetes: '${second}' cannot be used together with '${first}'`);
+  }
+  const unused = options.access.via === 'endpoint' ? undefined : (lineOf('endpoint') ?? lineOf('tls'));
+  if (unused) {
+    const reason = options.kubeconfig ? "'kubeconfig' wins" : "it needs 'endpoint'";
+    context.warn(unused, `kubernetes: '${unused.name}' has no effect: ${reason}`);
+  }
+  return options;
+}
+
+function tableFor(options: Options, context: SetupContext): OptionTable {
+  const path = (args: Args, what: string): string => context.path(args.word(what));
+  return {
+    endpoint(args) {
+      options.endpoint = args.parsed('a URL such as https://127.0.0.1:6443', parseUrl);
+      if (args.rest().length > 0) context.warn(args.place, "kubernetes: only the first URL of 'endpoint' is used");
+    },
+    tls(args) {
+      options.tls = {
+        cert: path(args, 'a certificate file'),
+        key: path(args, 'a key file'),
+        ca: path(args, 'a CA file'),
+      };
+    },
+    kubeconfig(args) {
+      options.kubeconfig = {
+        file: path(args, 'a file'),
+        context: args.remaining > 0 ? args.word('a context') : undefined,
+      };
+    },
+    manifests: (args) => options.manifests.push(...args.oneOrMore(() => path(args, 'a file or a directory'))),
+    namespaces: (args) => args.oneOrMore(() => options.namespaces.add(args.word('a namespace').toLowerCase())),
+    namespace_labels: (args) => (options.namespaceLabels = readSelector(args)),
+    labels: (args) => (options.labels = readSelector(args)),
+    pods: (args) => (options.pods = args.oneOf('disabled', 'insecure', 'verified')),
+    endpoint_pod_names: () => (options.podNames = true),
+    noendpoints: () => (options.endpoints = false),
+    ignore: (args) => (options.ignoreEmptyService = args.oneOf('empty_service') === 'empty_service'),
+    ttl: (args) => (options.ttl = args.integer(0, 3600)),
+    fallthrough: (args) => (options.fallthrough = args.zones(['.'])),
+    service_cidr(args) {
+      if (args.accept('auto')) options.followServiceCidrs = true;
+      else options.serviceCidrs.push(...readRanges(args));
+    },
+    pod_cidr: (args) => options.podCidrs.push(...readRanges(args)),
+    startup_timeout: (args) => (options.startupTimeoutMs = args.duration(1)),
+    apiserver_qps(args) {
+      options.limits.qps = args.parsed('a number of at least 0', (word) =>
+        /^\d*\.?\d+$/.test(word) ? +word : undefined,
+      );
+    },
+    apiserver_burst: (args) => (options.limits.burst = args.integer(0)),
+    apiserver_max_inflight: (args) => (options.limits.maxInflight = args.integer(0)),
+    multicluster: 'is not supported: Corelet does not read ServiceImports',
+    zonal: 'is not supported: Corelet serves no names by topology zone',
+    upstream: 'was removed in CoreDNS 1.7; delete the line',
+    resyncperiod: 'was removed in CoreDNS 1.7; delete the line',
+    transfer: 'is not supported: Corelet does not transfer cluster zones',
+  };
+}
+
+export function isReverse(name: string): boolean {
+  return isInZone(name, IPV4_REVERSE_ZONE) || isInZone(name, IPV6_REVERSE_ZONE);
+}
+
+function parseUrl(word: string): string | undefined {
+  return /^https?:\/\//i.test(word) && URL.canParse(word) ? word : undefined;
+}
+
+function readRanges(args: Args): Network[] {
+  const parse = (word: string): Network | undefined => (word.includes('/') ? Network.parse(word) : undefined);
+  return args.oneOrMore(() => args.parsed('a CIDR such as 10.96.0.0/12', parse));
+}
+
+function readSelector(args: Args): string {
+  const text = args.oneOrMore(() => args.word('a label selector')).join(' ');
+  try {
+    parseSelector(text);
+  } catch (error) {
+    throw args.error(messageOf(error));
+  }
+  return text;
+}

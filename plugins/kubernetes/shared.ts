@@ -1,0 +1,23 @@
+// What other plugins can ask of `kubernetes`. Importing this file loads none of the plugin.
+import { Slot } from '../../src/plugin/contract.ts';
+import type { Store } from './store/store.ts';
+
+export interface Cluster {
+  /** Live, and to be read only. */
+  readonly store: Store;
+  /** The directive's zones, as written. */
+  readonly zones: readonly string[];
+  /** The first of them that is not a reverse zone. */
+  readonly primaryZone: string;
+  readonly ttl: number;
+  /** Whether the store holds pods, as it does under `pods verified`. */
+  readonly hasPods: boolean;
+  /** Whether a namespace exists and passes `namespaces` and `namespace_labels`. */
+  exposes(namespace: string): boolean;
+  /** The zones that `service_cidr` and `pod_cidr` add at this moment. */
+  rangeZones(): readonly string[];
+  /** This host's addresses that the block listens on, without loopback. */
+  localAddresses(): readonly string[];
+}
+
+export const CLUSTER = new Slot<Cluster>();
