@@ -1,11 +1,14 @@
 import { once } from 'node:events';
 import type { Server } from 'node:net';
 import { codeOf } from '../common/errors.ts';
+import type { Share } from './transport.ts';
+
+const BACKLOG = 4096;
 
 /** Listens on one address or, if it is empty, on all of them: both families where the host has IPv6. */
-export async function listenOn(server: Server, address: string, port: number): Promise<void> {
+export async function listenOn(server: Server, address: string, port: number, share?: Share): Promise<void> {
   const attempt = (host: string): Promise<unknown> =>
-    once(server.listen({ host, port, backlog: 4096, exclusive: true }), 'listening');
+    once(server.listen(share?.handle ?? { host, port, exclusive: true }, BACKLOG), 'listening');
   try {
     await attempt(address || '::');
   } catch (error) {

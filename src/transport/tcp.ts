@@ -3,7 +3,7 @@ import { countLimitReached, LIMITS } from '../common/limits.ts';
 import type { Timeouts } from '../common/timeouts.ts';
 import { listenOn } from './stream-server.ts';
 import { Connection } from './tcp-connection.ts';
-import type { Listener, Receiver } from './transport.ts';
+import type { Listener, Receiver, Share } from './transport.ts';
 
 /** One timer for all connections costs less than one for each. */
 const SWEEP_INTERVAL_MS = 250;
@@ -12,6 +12,7 @@ export interface StreamOptions {
   receive: Receiver;
   /** Asked for each new connection, so that a reload can change them. */
   timeouts(localAddress: string): Timeouts;
+  share?: Share | undefined;
 }
 
 export function listenTcp(address: string, port: number, options: StreamOptions): Promise<Listener> {
@@ -34,12 +35,13 @@ export async function serveStreams(
     connections.add(connection);
     socket.once('close', () => connections.delete(connection));
   });
-  await listenOn(server, address, port);
+  await listenOn(server, address, port, options.share);
   const sweeper = setInterval(() => {
     const now = performance.now();
     for (const connection of connections) connection.closeIfLate(now);
   }, SWEEP_INTERVAL_MS).unref();
   return {
+    share: () => ({ handle: server }),
     async close() {
       clearInterval(sweeper);
       server.close();

@@ -1,4 +1,6 @@
 // What every transport offers the server: bytes in, bytes out.
+import type { Socket } from 'node:dgram';
+import type { Server } from 'node:net';
 import type { Peer } from '../common/peer.ts';
 import { MAX_MESSAGE_SIZE } from '../wire/constants.ts';
 
@@ -14,8 +16,15 @@ export interface Client extends Peer {
 /** `bytes` holds the message up to `length`, and may be reused once this returns. */
 export type Receiver = (bytes: Buffer, length: number, client: Client) => void;
 
+/** What another process needs to serve the same port: Node's own socket, or nothing if it can bind one itself. */
+export interface Share {
+  readonly handle?: Server | Socket;
+}
+
 export interface Listener {
   close(): Promise<void>;
+  /** For `multisocket`. */
+  share?(): Share;
 }
 
 export interface UdpTransport {
@@ -24,7 +33,7 @@ export interface UdpTransport {
   /** Whether one socket can hear every address and still reply from the one that was asked. */
   readonly canBindWildcard: boolean;
   /** `address` is empty for the wildcard. */
-  listen(address: string, port: number, receive: Receiver): Promise<Listener>;
+  listen(address: string, port: number, receive: Receiver, share?: Share): Promise<Listener>;
 }
 
 /** The outbox of transports that copy a reply as they send it. */

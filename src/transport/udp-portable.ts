@@ -1,12 +1,12 @@
 // UDP on node:dgram. It can't tell which address a datagram was sent to, so each address needs a socket of its own.
-import { createSocket, type RemoteInfo, type Socket } from 'node:dgram';
+import { createSocket, type RemoteInfo, Socket } from 'node:dgram';
 import { isIPv6 } from 'node:net';
 import { countLimitReached, LIMITS } from '../common/limits.ts';
 import { copyOf } from '../wire/bytes.ts';
 import { type Client, type Listener, type Receiver, SHARED_OUTBOX, type UdpTransport } from './transport.ts';
 
 /** Room for a burst while the event loop is busy. The kernel caps it at net.core.rmem_max. */
-export const RECEIVE_BUFFER_SIZE = 4 * 1024 * 1024;
+const RECEIVE_BUFFER_SIZE = 4 * 1024 * 1024;
 
 /** A socket for numeric addresses only. Node's own lookup would put every send off to the next tick. */
 export function createUdpSocket(address: string): Socket {
@@ -20,7 +20,8 @@ export function createUdpSocket(address: string): Socket {
 export const portableUdp: UdpTransport = {
   description: 'portable (node:dgram)',
   canBindWildcard: false,
-  listen(address, port, receive) {
+  async listen(address, port, receive, share) {
+    if (share?.handle instanceof Socket) return serveUdpSocket(share.handle, receive);
     const socket = createUdpSocket(address);
     return new Promise((resolve, reject) => {
       socket.once('error', (error) => socket.close(() => reject(error)));
@@ -36,7 +37,7 @@ interface Bound {
   isOpen: boolean;
 }
 
-export function serveUdpSocket(socket: Socket, receive: Receiver): Listener {
+function serveUdpSocket(socket: Socket, receive: Receiver): Listener {
   const bound: Bound = { socket, ...socket.address(), isOpen: true };
   // From here on an error concerns one datagram, and UDP's clients ask again.
   socket.removeAllListeners('error').on('error', () => {});
@@ -47,6 +48,7 @@ export function serveUdpSocket(socket: Socket, receive: Receiver): Listener {
     // macOS refuses a size above its cap, where Linux trims it. The default still works.
   }
   return {
+    share: () => ({ handle: socket }),
     close() {
       bound.isOpen = false;
       return new Promise((resolve) => socket.close(resolve));

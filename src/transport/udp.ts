@@ -1,6 +1,32 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { codeOf, messageOf, UserError } from '../common/errors.ts';
+import { PACKAGE_ROOT } from '../common/version.ts';
 import type { UdpTransport } from './transport.ts';
+import { batchedUdp } from './udp-batched.ts';
 import { portableUdp } from './udp-portable.ts';
 
-export async function chooseUdpTransport(): Promise<UdpTransport> {
-  return portableUdp;
+const ADDON = join(PACKAGE_ROOT, 'dist', 'native', 'udp-batch.node');
+
+/** There is one outbox in a thread, so there is one transport for it. */
+let batched: UdpTransport | undefined;
+
+/** The batched transport where it was built, else the portable one. CORELET_UDP can insist on either. */
+export async function chooseUdpTransport(wish: string = process.env.CORELET_UDP ?? ''): Promise<UdpTransport> {
+  if (wish === 'portable') return portableUdp;
+  if (wish !== '' && wish !== 'batched') throw new UserError(`CORELET_UDP is 'portable' or 'batched', not '${wish}'`);
+  try {
+    batched ??= batchedUdp(createRequire(import.meta.url)(ADDON));
+    return batched;
+  } catch (error) {
+    const why = `the batched transport ${whyUnavailable(error)}`;
+    if (wish === 'batched') throw new UserError(`CORELET_UDP=batched, but ${why}`);
+    return { ...portableUdp, description: `${portableUdp.description}; ${why}` };
+  }
+}
+
+function whyUnavailable(error: unknown): string {
+  if (process.platform !== 'linux') return 'needs Linux';
+  if (codeOf(error) === 'MODULE_NOT_FOUND') return "was not built, which takes a C compiler and Node's headers";
+  return `did not load: ${messageOf(error).split('\n')[0]}`;
 }

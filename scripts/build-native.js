@@ -1,0 +1,39 @@
+// Compiles the batched UDP transport, if this machine can. It downloads nothing and never fails an install.
+// CC and CFLAGS are honoured. An argument names another output file.
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, realpathSync, renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const output = process.argv[2] ?? join(root, 'dist', 'native', 'udp-batch.node');
+
+/** Gives the reason if it can't. */
+function compile() {
+  if (process.platform !== 'linux') return 'it needs Linux';
+  const prefixes = [dirname(dirname(realpathSync(process.execPath))), process.env.npm_config_nodedir ?? '/usr'];
+  const headers = prefixes
+    .map((prefix) => join(prefix, 'include', 'node'))
+    .find((folder) => existsSync(join(folder, 'node_api.h')));
+  if (headers === undefined) return "Node's header files are not installed";
+
+  mkdirSync(dirname(output), { recursive: true });
+  // A running server has the old file mapped, so that one is replaced and not overwritten.
+  const fresh = `${output}.${process.pid}`;
+  const words = (text) => text.split(/\s+/).filter(Boolean);
+  const [compiler, ...compilerArgs] = words(process.env.CC || 'cc');
+  const flags = ['-std=gnu11', '-O2', '-Wall', '-Wextra', '-shared', '-fPIC', ...words(process.env.CFLAGS ?? '')];
+  const source = join(root, 'src', 'transport', 'udp-batch.c');
+  const args = [...compilerArgs, ...flags, `-I${headers}`, source, '-o', fresh];
+  const { status, error } = spawnSync(compiler, args, { stdio: ['ignore', 2, 2] });
+  if (status !== 0) return error ? `there is no C compiler (${compiler})` : 'the compiler failed';
+  renameSync(fresh, output);
+}
+
+let reason;
+try {
+  reason = compile();
+} catch (error) {
+  reason = error.message;
+}
+if (reason) console.error(`Batched UDP was not built: ${reason}. Corelet will use node:dgram.`);

@@ -1,0 +1,291 @@
+// Moves datagrams between UDP sockets and JavaScript, many to a system call. It knows nothing of DNS.
+// udp-batched.ts is the other half, and reads and writes the two batches below in place.
+#define _GNU_SOURCE
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <node_api.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <uv.h>
+
+#define SLOTS 64
+#define MAX_DATAGRAM 65535
+// The extra cache line keeps the slots' first bytes from all falling into one set of the processor's cache.
+#define SLOT_SIZE (65536 + 64)
+#define SOCKET_BUFFER_SIZE (4 * 1024 * 1024)
+
+// Both ends of a datagram's path. A reply takes a copy of its query's.
+typedef struct {
+  union {
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+  } remote;
+  uint8_t local[16];  // Known only on a wildcard socket.
+  uint32_t has_local;
+  int32_t fd;
+} Path;
+
+typedef struct {
+  int32_t lengths[SLOTS];
+  Path paths[SLOTS];
+  uint8_t slots[SLOTS][SLOT_SIZE];
+} Batch;
+
+typedef union {
+  struct cmsghdr aligned;
+  uint8_t bytes[CMSG_SPACE(sizeof(struct in6_pktinfo))];
+} Control;
+
+// A batch, and the kernel's view of it.
+typedef struct {
+  Batch *batch;
+  struct mmsghdr messages[SLOTS];
+  struct iovec vectors[SLOTS];
+  Control controls[SLOTS];
+} Box;
+
+// All sockets of a thread share these, as only one of them is read at a time.
+typedef struct {
+  Box in, out;
+} Boxes;
+
+typedef struct {
+  uv_poll_t poll;  // First, so that freeing the handle frees the socket.
+  int fd;
+  napi_env env;
+  napi_ref on_batch;
+  napi_async_context context;
+  Box *inbox;
+} Socket;
+
+static void read_local_address(struct msghdr *message, Path *path) {
+  struct cmsghdr *control = CMSG_FIRSTHDR(message);
+  path->has_local = control != NULL;
+  if (control == NULL) return;
+  if (control->cmsg_level == IPPROTO_IP) {
+    memcpy(path->local, &((struct in_pktinfo *)CMSG_DATA(control))->ipi_spec_dst, 4);
+  } else {
+    memcpy(path->local, &((struct in6_pktinfo *)CMSG_DATA(control))->ipi6_addr, 16);
+  }
+}
+
+// A client discards a reply that does not come from the address it asked.
+static void write_local_address(struct msghdr *message, Control *space, const Path *path) {
+  message->msg_controllen = 0;
+  if (!path->has_local) return;
+  memset(space, 0, sizeof *space);
+  struct cmsghdr *control = &space->aligned;
+  if (path->remote.v4.sin_family == AF_INET) {
+    *control = (struct cmsghdr){.cmsg_level = IPPROTO_IP, .cmsg_type = IP_PKTINFO};
+    control->cmsg_len = CMSG_LEN(sizeof(struct in_pktinfo));
+    memcpy(&((struct in_pktinfo *)CMSG_DATA(control))->ipi_spec_dst, path->local, 4);
+  } else {
+    *control = (struct cmsghdr){.cmsg_level = IPPROTO_IPV6, .cmsg_type = IPV6_PKTINFO};
+    control->cmsg_len = CMSG_LEN(sizeof(struct in6_pktinfo));
+    memcpy(&((struct in6_pktinfo *)CMSG_DATA(control))->ipi6_addr, path->local, 16);
+  }
+  message->msg_controllen = control->cmsg_len;
+}
+
+// One batch for each turn of the event loop, so that a flood leaves time for timers and other sockets.
+static void on_readable(uv_poll_t *poll, int status, int events) {
+  (void)events;
+  Socket *socket = (Socket *)poll;
+  // libuv stops polling after an error, which the read below clears.
+  if (status < 0) uv_poll_start(poll, UV_READABLE, on_readable);
+  Box *box = socket->inbox;
+  int count = recvmmsg(socket->fd, box->messages, SLOTS, 0, NULL);
+  if (count <= 0) return;
+  for (int i = 0; i < count; i++) {
+    struct msghdr *message = &box->messages[i].msg_hdr;
+    box->batch->lengths[i] = (int32_t)box->messages[i].msg_len;
+    box->batch->paths[i].fd = socket->fd;
+    read_local_address(message, &box->batch->paths[i]);
+    message->msg_namelen = sizeof box->batch->paths[i].remote;
+    message->msg_controllen = sizeof(Control);
+  }
+
+  napi_env env = socket->env;
+  napi_handle_scope scope;
+  napi_value on_batch, global, argument, error;
+  napi_open_handle_scope(env, &scope);
+  napi_get_reference_value(env, socket->on_batch, &on_batch);
+  napi_get_global(env, &global);
+  napi_create_int32(env, count, &argument);
+  if (napi_make_callback(env, socket->context, global, on_batch, 1, &argument, NULL) == napi_pending_exception) {
+    napi_get_and_clear_last_exception(env, &error);
+    napi_fatal_exception(env, error);
+  }
+  napi_close_handle_scope(env, scope);
+}
+
+// send(count): sends the first `count` slots of the outbox. Returns how many are done with; the next one met a full
+// socket buffer. A datagram that fails for a reason of its own is skipped.
+static napi_value send_batch(napi_env env, napi_callback_info info) {
+  size_t argc = 1;
+  napi_value argument, result;
+  Boxes *boxes;
+  uint32_t count = 0, done = 0;
+  napi_get_cb_info(env, info, &argc, &argument, NULL, (void **)&boxes);
+  napi_get_value_uint32(env, argument, &count);
+  if (count > SLOTS) count = SLOTS;
+  Box *box = &boxes->out;
+  Path *paths = box->batch->paths;
+  for (uint32_t i = 0; i < count; i++) {
+    box->vectors[i].iov_len = (uint16_t)box->batch->lengths[i];
+    write_local_address(&box->messages[i].msg_hdr, &box->controls[i], &paths[i]);
+  }
+  while (done < count) {
+    uint32_t end = done + 1;
+    while (end < count && paths[end].fd == paths[done].fd) end++;
+    int sent = sendmmsg(paths[done].fd, &box->messages[done], end - done, 0);
+    if (sent > 0) done += (uint32_t)sent;
+    else if (errno == EAGAIN) break;
+    else if (errno != EINTR) done++;
+  }
+  napi_create_uint32(env, done, &result);
+  return result;
+}
+
+static int set_option(int fd, int level, int name, int value) {
+  return setsockopt(fd, level, name, &value, sizeof value);
+}
+
+// Returns the descriptor, or -1 with errno set.
+static int bind_socket(const char *host, const char *port, bool joins) {
+  struct addrinfo hints = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_DGRAM}, *found;
+  if (getaddrinfo(host, port, &hints, &found) != 0) return errno = EADDRNOTAVAIL, -1;
+  int fd = socket(found->ai_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  int failure = fd < 0 ? errno : 0;
+  if (fd >= 0) {
+    set_option(fd, SOL_SOCKET, SO_RCVBUF, SOCKET_BUFFER_SIZE);
+    set_option(fd, SOL_SOCKET, SO_SNDBUF, SOCKET_BUFFER_SIZE);
+    if (joins) set_option(fd, SOL_SOCKET, SO_REUSEPORT, 1);
+    if (found->ai_family == AF_INET6) set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1);
+    if (strcmp(host, "0.0.0.0") == 0) set_option(fd, IPPROTO_IP, IP_PKTINFO, 1);
+    if (strcmp(host, "::") == 0) set_option(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
+    if (bind(fd, found->ai_addr, found->ai_addrlen) != 0) failure = errno, close(fd);
+  }
+  freeaddrinfo(found);
+  errno = failure;
+  return failure ? -1 : fd;
+}
+
+static napi_value throw_system_error(napi_env env, int uv_code) {
+  napi_throw_error(env, uv_err_name(uv_code), uv_strerror(uv_code));
+  return NULL;
+}
+
+static void release(void *data) {
+  Socket *socket = data;
+  napi_delete_reference(socket->env, socket->on_batch);
+  napi_async_destroy(socket->env, socket->context);
+  uv_close((uv_handle_t *)&socket->poll, (uv_close_cb)(void (*)(void))free);
+  close(socket->fd);
+}
+
+// open(host, port, joins, onBatch): a bound socket. With `joins`, it takes a share of a port that another one offers.
+static napi_value open_socket(napi_env env, napi_callback_info info) {
+  size_t argc = 4;
+  napi_value argv[4], name, handle, number;
+  Boxes *boxes;
+  char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
+  bool joins = false;
+  uv_loop_t *loop;
+  napi_get_cb_info(env, info, &argc, argv, NULL, (void **)&boxes);
+  napi_get_value_string_utf8(env, argv[0], host, sizeof host, NULL);
+  napi_get_value_string_utf8(env, argv[1], port, sizeof port, NULL);
+  napi_get_value_bool(env, argv[2], &joins);
+  napi_get_uv_event_loop(env, &loop);
+
+  int fd = bind_socket(host, port, joins);
+  if (fd < 0) return throw_system_error(env, -errno);
+  Socket *socket = calloc(1, sizeof *socket);
+  int status = socket == NULL ? UV_ENOMEM : uv_poll_init(loop, &socket->poll, fd);
+  if (status != 0) {
+    free(socket);
+    close(fd);
+    return throw_system_error(env, status);
+  }
+  socket->fd = fd;
+  socket->env = env;
+  socket->inbox = &boxes->in;
+  napi_create_reference(env, argv[3], 1, &socket->on_batch);
+  napi_create_string_utf8(env, "BatchedUdp", NAPI_AUTO_LENGTH, &name);
+  napi_async_init(env, NULL, name, &socket->context);
+  napi_add_env_cleanup_hook(env, release, socket);
+  uv_poll_start(&socket->poll, UV_READABLE, on_readable);
+  napi_create_object(env, &handle);
+  napi_create_int32(env, fd, &number);
+  napi_set_named_property(env, handle, "fd", number);
+  napi_wrap(env, handle, socket, NULL, NULL, NULL);
+  return handle;
+}
+
+// offer(socket): lets other sockets join its port. Doing so after the bind keeps a busy port an error.
+static napi_value offer_socket(napi_env env, napi_callback_info info) {
+  size_t argc = 1;
+  napi_value handle;
+  Socket *socket;
+  napi_get_cb_info(env, info, &argc, &handle, NULL, NULL);
+  if (napi_unwrap(env, handle, (void **)&socket) == napi_ok) set_option(socket->fd, SOL_SOCKET, SO_REUSEPORT, 1);
+  return NULL;
+}
+
+// close(socket)
+static napi_value close_socket(napi_env env, napi_callback_info info) {
+  size_t argc = 1;
+  napi_value handle;
+  Socket *socket;
+  napi_get_cb_info(env, info, &argc, &handle, NULL, NULL);
+  if (napi_remove_wrap(env, handle, (void **)&socket) != napi_ok) return NULL;
+  napi_remove_env_cleanup_hook(env, release, socket);
+  release(socket);
+  return NULL;
+}
+
+// The batch is an ArrayBuffer that the exports keep alive. Pages that no datagram reaches cost no memory.
+static bool create_box(napi_env env, Box *box, napi_value *buffer) {
+  if (napi_create_arraybuffer(env, sizeof(Batch), (void **)&box->batch, buffer) != napi_ok) return false;
+  for (int i = 0; i < SLOTS; i++) {
+    box->vectors[i] = (struct iovec){box->batch->slots[i], MAX_DATAGRAM};
+    box->messages[i].msg_hdr = (struct msghdr){
+        .msg_name = &box->batch->paths[i].remote,
+        .msg_namelen = sizeof box->batch->paths[i].remote,
+        .msg_iov = &box->vectors[i],
+        .msg_iovlen = 1,
+        .msg_control = &box->controls[i],
+        .msg_controllen = sizeof(Control),
+    };
+  }
+  return true;
+}
+
+static void free_boxes(napi_env env, void *boxes, void *hint) {
+  (void)env, (void)hint;
+  free(boxes);
+}
+
+// udp-batch.ts repeats this layout.
+_Static_assert(sizeof(Path) == 52 && offsetof(Path, local) == 28 && offsetof(Batch, slots) == SLOTS * 56, "layout");
+
+NAPI_MODULE_INIT() {
+  Boxes *boxes = calloc(1, sizeof *boxes);
+  napi_value inbox, outbox;
+  if (boxes == NULL) return throw_system_error(env, UV_ENOMEM);
+  napi_set_instance_data(env, boxes, free_boxes, NULL);
+  if (!create_box(env, &boxes->in, &inbox) || !create_box(env, &boxes->out, &outbox)) return NULL;
+  const napi_property_descriptor properties[] = {
+      {.utf8name = "inbox", .value = inbox},
+      {.utf8name = "outbox", .value = outbox},
+      {.utf8name = "open", .method = open_socket, .data = boxes},
+      {.utf8name = "send", .method = send_batch, .data = boxes},
+      {.utf8name = "offer", .method = offer_socket},
+      {.utf8name = "close", .method = close_socket},
+  };
+  napi_define_properties(env, exports, sizeof properties / sizeof *properties, properties);
+  return exports;
+}

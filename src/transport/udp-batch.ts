@@ -1,0 +1,147 @@
+// The memory that udp-batch.c shares with JavaScript, and the queue of replies that wait in it.
+import { countLimitReached, LIMITS } from '../common/limits.ts';
+import { addressText } from '../wire/address.ts';
+import { copyOf, read16 } from '../wire/bytes.ts';
+
+const SLOTS = 64;
+const SLOT_SIZE = 65536 + 64;
+/** A `Path` in 32-bit words: a sockaddr, the local address, whether that is known, and the socket. */
+export const PATH_WORDS = 13;
+const ADDRESS_OFFSETS = { remote: { 4: 4, 6: 8 }, local: { 4: 28, 6: 28 } };
+const RETRY_MS = 1;
+
+export interface SocketHandle {
+  readonly fd: number;
+}
+
+export interface Addon {
+  readonly inbox: ArrayBuffer;
+  readonly outbox: ArrayBuffer;
+  open(host: string, port: string, joins: boolean, onBatch: (count: number) => void): SocketHandle;
+  send(count: number): number;
+  offer(socket: SocketHandle): void;
+  close(socket: SocketHandle): void;
+}
+
+export class Batch {
+  readonly lengths: Int32Array;
+  readonly paths: Int32Array;
+  readonly slots: Buffer[];
+
+  constructor(memory: ArrayBuffer) {
+    this.lengths = new Int32Array(memory, 0, SLOTS);
+    this.paths = new Int32Array(memory, this.lengths.byteLength, SLOTS * PATH_WORDS);
+    const start = this.lengths.byteLength + this.paths.byteLength;
+    this.slots = Array.from({ length: SLOTS }, (_, i) => Buffer.from(memory, start + i * SLOT_SIZE, SLOT_SIZE));
+  }
+}
+
+/** The paths of a batch, or a copy of one. A copy is a plain array, which is the cheapest to make. */
+export type PathWords = Int32Array | number[];
+
+export function copyPath(words: PathWords, at: number): number[] {
+  const copy = new Array<number>(PATH_WORDS);
+  for (let i = 0; i < PATH_WORDS; i++) copy[i] = words[at + i];
+  return copy;
+}
+
+const scratchWords = new Int32Array(PATH_WORDS);
+const scratch = new Uint8Array(scratchWords.buffer);
+
+/** A path as bytes, valid until the next call. */
+function bytesOf(words: PathWords, at: number): Uint8Array {
+  for (let i = 0; i < PATH_WORDS; i++) scratchWords[i] = words[at + i];
+  return scratch;
+}
+
+export function portIn(words: PathWords, at: number): number {
+  return read16(bytesOf(words, at), 2);
+}
+
+/** Spells one end of a path out. Most queries never need it. */
+export function addressIn(words: PathWords, at: number, end: 'remote' | 'local', family: 4 | 6): string {
+  const bytes = bytesOf(words, at);
+  const start = ADDRESS_OFFSETS[end][family];
+  if (family === 6) return addressText(bytes.subarray(start, start + 16));
+  return `${bytes[start]}.${bytes[start + 1]}.${bytes[start + 2]}.${bytes[start + 3]}`;
+}
+
+interface Waiting {
+  readonly path: number[];
+  readonly bytes: Buffer;
+}
+
+/** Replies gather in the outbox and leave together. */
+export class ReplyQueue {
+  readonly #addon: Addon;
+  readonly #outbox: Batch;
+  #count = 0;
+  /** Replies that met a full socket buffer. */
+  #backlog: Waiting[] = [];
+  #retryTimer: NodeJS.Timeout | undefined;
+  #isFlushPlanned = false;
+
+  constructor(addon: Addon) {
+    this.#addon = addon;
+    this.#outbox = new Batch(addon.outbox);
+  }
+
+  /** Where the next reply is to be written. */
+  get slot(): Buffer {
+    return this.#outbox.slots[this.#count];
+  }
+
+  /** Takes the reply in `slot`, to go back along the path at `words[at]`. */
+  add(length: number, words: PathWords, at: number): void {
+    const { paths, lengths } = this.#outbox;
+    const to = this.#count * PATH_WORDS;
+    for (let i = 0; i < PATH_WORDS; i++) paths[to + i] = words[at + i];
+    lengths[this.#count++] = length;
+    if (this.#count === SLOTS) this.flush();
+  }
+
+  flush(): void {
+    const count = this.#count;
+    this.#count = 0;
+    if (count > 0) for (let i = this.#addon.send(count); i < count; i++) this.#postpone(i);
+  }
+
+  /** For a reply that was waited for: others that become ready in this turn of the event loop leave with it. */
+  flushSoon(): void {
+    if (this.#isFlushPlanned) return;
+    this.#isFlushPlanned = true;
+    setImmediate(() => {
+      this.#isFlushPlanned = false;
+      this.flush();
+    });
+  }
+
+  /** A closed socket's number is soon another's, so nothing may stay queued for it. */
+  forget(socket: SocketHandle): void {
+    this.flush();
+    this.#backlog = this.#backlog.filter(({ path }) => path[PATH_WORDS - 1] !== socket.fd);
+  }
+
+  #postpone(slot: number): void {
+    const { paths, lengths, slots } = this.#outbox;
+    if (this.#backlog.length >= LIMITS.udp_send_queue) countLimitReached('udp_send_queue');
+    else this.#backlog.push({ path: copyPath(paths, slot * PATH_WORDS), bytes: copyOf(slots[slot], lengths[slot]) });
+    this.#retryTimer ??= setTimeout(() => this.#retry(), RETRY_MS);
+  }
+
+  #retry(): void {
+    const waiting = this.#backlog;
+    this.#backlog = [];
+    this.#retryTimer = undefined;
+    for (const reply of waiting) {
+      // Once the buffer is full again, the rest keep their place.
+      if (this.#backlog.length > 0) {
+        this.#backlog.push(reply);
+      } else {
+        this.slot.set(reply.bytes);
+        this.add(reply.bytes.length, reply.path, 0);
+      }
+    }
+    this.flush();
+  }
+}
