@@ -200,9 +200,14 @@ export class Cluster {
       await namespace.admit(this.port);
       this.#admitted.add(namespace);
     }
+    await this.mountServiceAccount(namespace, token);
+    return { KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: String(this.port) };
+  }
+
+  /** Writes, or rotates, the token and the CA inside a namespace. */
+  async mountServiceAccount(namespace: Namespace, token: string): Promise<void> {
     const files = { token, 'ca.crt': this.authority.cert, namespace: 'kube-system' };
     for (const [name, text] of Object.entries(files)) await namespace.writeFile(join(SERVICE_ACCOUNT_DIR, name), text);
-    return { KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: String(this.port) };
   }
 
   async stop(): Promise<void> {

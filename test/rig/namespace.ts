@@ -32,13 +32,11 @@ interface HolderReply {
   error?: { message: string; code: string };
 }
 
-const isRoot = process.getuid?.() === 0;
-const UNSHARE_FLAGS = isRoot ? '-nm' : '-rnm';
-
+/** It takes root: in a user namespace, /etc and /run cannot be overlaid while other mounts lie below them. */
 export function canCreateNamespaces(): boolean {
   const unshare = findProgram('unshare');
   if (!unshare || !findProgram('nsenter') || !findProgram('ip')) return false;
-  return spawnSync(unshare, [UNSHARE_FLAGS, 'true']).status === 0;
+  return spawnSync(unshare, ['-nm', 'true']).status === 0;
 }
 
 export interface NamespaceOptions {
@@ -50,7 +48,7 @@ export interface NamespaceOptions {
 
 /** A private network and mount namespace: a small host, with no route out, whose ports are all free. */
 export class Namespace implements Network {
-  readonly #holder = new Child('unshare', [UNSHARE_FLAGS, process.execPath, '-e', HOLDER], { ipc: true });
+  readonly #holder = new Child('unshare', ['-nm', process.execPath, '-e', HOLDER], { ipc: true });
   readonly #requests = new Map<number, (reply: HolderReply, socket: unknown) => void>();
   readonly #scratch = tempDir();
   readonly #overlays: string[] = [];
@@ -85,8 +83,7 @@ export class Namespace implements Network {
 
   /** The words that go in front of a command to run it inside. */
   enterCommand(cwd: string): string[] {
-    const user = isRoot ? [] : ['-U', '--preserve-credentials'];
-    return [requireProgram('nsenter'), '-t', String(this.pid), ...user, '-n', '-m', requireProgram('env'), '-C', cwd];
+    return [requireProgram('nsenter'), '-t', String(this.pid), '-n', '-m', requireProgram('env'), '-C', cwd];
   }
 
   run(program: string, args: string[], options: RunOptions = {}): Promise<Finished> {

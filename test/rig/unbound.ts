@@ -16,6 +16,8 @@ export interface UnboundOptions extends Placement {
   tls?: Certificate;
   tlsPort?: number;
   httpsPort?: number;
+  /** Makes it a cache in front of this address, in place of denying other names. */
+  forwardTo?: string;
   /** More lines for the `server:` clause, such as `log-queries: yes`. */
   settings?: string[];
 }
@@ -32,22 +34,22 @@ export interface Unbound extends Child {
 
 const ROOT_SOA = '. 300 IN SOA ns.invalid. hostmaster.invalid. 1 7200 1800 86400 300';
 
-/** An upstream that answers from local data alone. The root is a local zone, so it never recurses. */
+/** An upstream that answers from local data. The root is a local zone, or is forwarded, so it never recurses. */
 export async function startUnbound(options: UnboundOptions = {}): Promise<Unbound> {
-  const { address = '127.0.0.1', records = [], tls } = options;
+  const { address = '127.0.0.1', records = [], tls, forwardTo } = options;
   const port = options.port ?? (await freePort());
   const tlsPort = options.tlsPort ?? (await freePort());
   const httpsPort = options.httpsPort ?? (await freePort());
   // Unbound has built-in zones for these, which would hide the root's SOA and the test's own zones.
   const builtIn = ['test.', 'invalid.', 'home.arpa.'].map((zone) => `local-zone: "${zone}" nodefault`);
+  const zones = forwardTo ? { ...options.zones } : { '.': 'static', ...options.zones };
   const lines = [
     `interface: ${address}@${port}`,
     ...['username: ""', 'chroot: ""', 'directory: ""', 'pidfile: ""', 'use-syslog: no', 'so-reuseport: no'],
     ...['access-control: 0.0.0.0/0 allow', 'access-control: ::/0 allow', 'module-config: "iterator"'],
-    ...['do-not-query-address: 0.0.0.0/0', 'do-not-query-address: ::/0', 'unblock-lan-zones: yes'],
-    ...['incoming-num-tcp: 128', 'outgoing-range: 16', ...builtIn],
-    ...Object.entries({ '.': 'static', ...options.zones }).map(([zone, type]) => `local-zone: "${zone}" ${type}`),
-    ...[ROOT_SOA, ...records].map((record) => `local-data: '${record}'`),
+    ...['incoming-num-tcp: 128', 'outgoing-range: 16', 'unblock-lan-zones: yes', ...builtIn],
+    ...Object.entries(zones).map(([zone, type]) => `local-zone: "${zone}" ${type}`),
+    ...(forwardTo ? records : [ROOT_SOA, ...records]).map((record) => `local-data: '${record}'`),
     ...(tls
       ? [
           ...[`interface: ${address}@${tlsPort}`, `tls-port: ${tlsPort}`],
@@ -56,6 +58,9 @@ export async function startUnbound(options: UnboundOptions = {}): Promise<Unboun
         ]
       : []),
     ...(options.settings ?? []),
+    ...(forwardTo
+      ? ['forward-zone:', 'name: "."', `forward-addr: ${forwardTo}`]
+      : ['do-not-query-address: 0.0.0.0/0', 'do-not-query-address: ::/0']),
   ];
   const directory = tempDir({ 'unbound.conf': `server:\n${lines.map((line) => `  ${line}\n`).join('')}` });
   const child = new Child('unbound', ['-d', '-c', join(directory, 'unbound.conf')], options);

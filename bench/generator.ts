@@ -1,0 +1,94 @@
+// Builds and runs the C programs in load/.
+import { mkdirSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import dnsPacket, { type Answer } from 'dns-packet';
+import { type Placement, run, runOk } from '../test/rig/child.ts';
+import { PROJECT_ROOT } from '../test/rig/corelet.ts';
+import { tempFile } from '../test/rig/temp.ts';
+import { BUILD_DIR } from './machine.ts';
+import type { Question } from './questions.ts';
+
+const SOURCE_DIR = join(PROJECT_ROOT, 'bench', 'load');
+const GENERATOR = join(BUILD_DIR, 'load');
+export const REFLECTOR = join(BUILD_DIR, 'reflector');
+
+export async function buildGenerator(): Promise<void> {
+  const modified = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const newestSource = Math.max(...readdirSync(SOURCE_DIR).map((name) => modified(join(SOURCE_DIR, name))));
+  const programs = { [GENERATOR]: ['main.c', 'queries.c', 'udp.c', 'tcp.c'], [REFLECTOR]: ['reflector.c'] };
+  mkdirSync(BUILD_DIR, { recursive: true });
+  for (const [program, sources] of Object.entries(programs)) {
+    if (modified(program) > newestSource) continue;
+    await runOk(process.env.CC ?? 'cc', ['-O2', '-o', program, ...sources], { cwd: SOURCE_DIR });
+  }
+}
+
+/** The same digest as load/queries.c computes from a reply. */
+function digest(answers: Answer[]): number {
+  // The header, the root as the owner, and the type, class, TTL and length.
+  const beforeData = 12 + 1 + 10;
+  let sum = 0;
+  for (const answer of answers) {
+    const data = dnsPacket.encode({ answers: [{ ...answer, name: '.' }] }).subarray(beforeData);
+    sum += data.reduce((hash, byte) => Math.imul(hash ^ byte, 16777619), 2166136261);
+  }
+  return sum >>> 0;
+}
+
+/** A query as glibc and musl send it by default: recursion desired, and no EDNS. */
+export function encodeQuery({ name, type }: Pick<Question, 'name' | 'type'>, id = 0): Buffer {
+  return dnsPacket.encode({ id, type: 'query', flags: dnsPacket.RECURSION_DESIRED, questions: [{ name, type }] });
+}
+
+export function writeQueryFile(questions: Question[]): string {
+  const lines = questions.map((question) => {
+    const { rcode, answers } = question;
+    const expected = typeof answers === 'number' ? `${answers} 0` : `${answers.length} ${digest(answers)}`;
+    return `${encodeQuery(question).toString('hex')} ${rcode} ${expected}\n`;
+  });
+  return tempFile('queries', lines.join(''));
+}
+
+/** Where load goes. The placement is the generator's. */
+export interface Destination extends Placement {
+  host: string;
+  port: number;
+  /** The server's process, when its CPU use can be read. */
+  pid?: number;
+}
+
+export interface Load {
+  /** `udp` and `tcp` are closed loops. `open` is UDP at `rate` queries a second. */
+  mode: 'udp' | 'tcp' | 'open';
+  queryFile: string;
+  warmUpSeconds: number;
+  seconds: number;
+  rate?: number;
+  uniqueNames?: boolean;
+}
+
+export interface LoadResult {
+  /** Correct replies a second. */
+  rate: number;
+  wrong: number;
+  lost: number;
+  /** Shares of one core. */
+  loadCpu: number;
+  serverCpu?: number;
+  /** Microseconds, from an open loop. */
+  p50: number;
+  p99: number;
+  p999: number;
+  sendDelayP99: number;
+  firstWrongReply?: string;
+}
+
+export async function generateLoad(destination: Destination, load: Load): Promise<LoadResult> {
+  const { host, port, pid = 0 } = destination;
+  const { mode, queryFile, warmUpSeconds, seconds, rate = 0, uniqueNames } = load;
+  const args = [mode, host, port, queryFile, warmUpSeconds, seconds, rate, uniqueNames ? 'unique' : 'same', pid];
+  const timeoutMs = (warmUpSeconds + seconds + 30) * 1000;
+  const { code, stdout, stderr } = await run(GENERATOR, args.map(String), { ...destination, timeoutMs });
+  if (code !== 0) throw new Error(`the load generator failed: ${stderr.trim() || 'it timed out'}`);
+  return { ...JSON.parse(stdout), firstWrongReply: stderr.trim() || undefined };
+}

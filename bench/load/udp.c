@@ -1,0 +1,145 @@
+// Load over UDP: a closed loop for the top rate, and an open loop for latency.
+#include "load.h"
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+// 128 queries in flight fit a server's default receive buffer.
+enum { SOCKETS = 16, WINDOW = 8, BATCH = 32, MAX_REPLY = 1500, IDS = 65536 };
+
+static int sockets[SOCKETS];
+static uint8_t replies[BATCH][MAX_REPLY];
+static _Alignas(struct cmsghdr) uint8_t stamps[BATCH][CMSG_SPACE(sizeof(struct timespec))];
+static struct iovec reply_buffers[BATCH];
+static struct mmsghdr received[BATCH];
+
+static void open_sockets(void) {
+  for (int i = 0; i < SOCKETS; i++) {
+    sockets[i] = socket(run.server->ai_family, SOCK_DGRAM | SOCK_NONBLOCK, 0);
+    if (connect(sockets[i], run.server->ai_addr, run.server->ai_addrlen) < 0) fail("connect");
+  }
+  for (int i = 0; i < BATCH; i++) {
+    reply_buffers[i] = (struct iovec){replies[i], MAX_REPLY};
+    received[i].msg_hdr = (struct msghdr){.msg_iov = &reply_buffers[i], .msg_iovlen = 1};
+  }
+}
+
+static uint16_t reply_id(int index) { return replies[index][0] << 8 | replies[index][1]; }
+
+// Sends a new query for each free slot, and for each one that has waited too long. Returns how many slots wait.
+static int refill(int socket, Slot *slots, int64_t time, bool sending) {
+  uint8_t queries[WINDOW][MAX_QUERY];
+  struct iovec buffers[WINDOW];
+  struct mmsghdr messages[WINDOW];
+  int count = 0, waiting = 0;
+  for (int i = 0; i < WINDOW; i++) {
+    Slot *slot = &slots[i];
+    if (slot->query && time - slot->sent_at > TIMEOUT) {
+      run.lost++;
+      slot->query = NULL;
+    }
+    if (!slot->query && sending) {
+      uint16_t id = (slot->id / WINDOW + 1) * WINDOW + i; // the remainder names the slot
+      buffers[count] = (struct iovec){queries[count], write_next_query(slot, id, queries[count])};
+      messages[count].msg_hdr = (struct msghdr){.msg_iov = &buffers[count], .msg_iovlen = 1};
+      slot->sent_at = time;
+      count++;
+    }
+    waiting += slot->query != NULL;
+  }
+  if (count) sendmmsg(socket, messages, count, 0); // what fails to go out is counted as lost in due course
+  return waiting;
+}
+
+// Each reply makes room for another query.
+void run_closed_loop(void) {
+  static Slot slots[SOCKETS][WINDOW];
+  open_sockets();
+  for (int waiting = 1; waiting > 0;) {
+    int64_t time = now();
+    bool sending = keep_sending(time);
+    int replies_in_pass = 0;
+    waiting = 0;
+    for (int s = 0; s < SOCKETS; s++) {
+      int count = recvmmsg(sockets[s], received, WINDOW, 0, NULL);
+      for (int i = 0; i < count; i++) {
+        Slot *slot = &slots[s][reply_id(i) % WINDOW];
+        if (!slot->query || slot->id != reply_id(i)) continue;
+        run.correct += check_reply(slot, replies[i], received[i].msg_len) && is_measured(time);
+        slot->query = NULL;
+        replies_in_pass++;
+      }
+      waiting += refill(sockets[s], slots[s], time, sending);
+    }
+    // Blocking on the sockets would make the server pay for waking this process, and spinning would starve an
+    // upstream on this core. The server has most of a window to work on during the nap.
+    if (replies_in_pass < WINDOW) sleep_until(now() + 20000);
+  }
+}
+
+static Slot open_slots[IDS];
+static size_t open_waiting;
+
+static void settle(Slot *slot, int64_t latency, bool correct) {
+  if (is_measured(slot->sent_at)) {
+    run.latencies[run.latency_count++] = correct && latency < TIMEOUT ? latency : TIMEOUT;
+    run.correct += correct && latency < TIMEOUT;
+    run.lost += latency >= TIMEOUT;
+  }
+  slot->query = NULL;
+  open_waiting--;
+}
+
+// A reply's time is the kernel's stamp of its arrival, so it does not matter how long it waits to be read.
+static void collect(int socket) {
+  for (int count = BATCH; count == BATCH;) {
+    for (int i = 0; i < BATCH; i++) {
+      received[i].msg_hdr.msg_control = stamps[i];
+      received[i].msg_hdr.msg_controllen = sizeof stamps[i];
+    }
+    count = recvmmsg(socket, received, BATCH, 0, NULL);
+    for (int i = 0; i < count; i++) {
+      Slot *slot = &open_slots[reply_id(i)];
+      if (!slot->query) continue;
+      struct timespec stamp;
+      memcpy(&stamp, CMSG_DATA((struct cmsghdr *)stamps[i]), sizeof stamp);
+      int64_t latency = stamp.tv_sec * SECOND + stamp.tv_nsec - slot->sent_at;
+      settle(slot, latency, check_reply(slot, replies[i], received[i].msg_len));
+    }
+  }
+}
+
+// Queries leave evenly spaced, whether or not the server keeps up.
+void run_open_loop(void) {
+  open_sockets();
+  for (int s = 0; s < SOCKETS; s++) setsockopt(sockets[s], SOL_SOCKET, SO_TIMESTAMPNS, &(int){1}, sizeof(int));
+  // Where it is allowed, go ahead of whatever shares this core. The send delay shows how well the pace was kept.
+  sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
+  int64_t start = now();
+  size_t capacity = (double)(run.measure_until - start) / SECOND * run.rate + 2;
+  run.latencies = calloc(capacity, sizeof(int64_t));
+  run.send_delays = calloc(capacity, sizeof(int64_t));
+  if (!run.latencies || !run.send_delays) fail("calloc");
+
+  for (uint64_t n = 0;; n++) {
+    int64_t due = start + (int64_t)(n * (SECOND / run.rate));
+    if (due > now()) sleep_until(due);
+    if (!keep_sending(now())) break;
+    Slot *slot = &open_slots[n % IDS];
+    if (slot->query) settle(slot, TIMEOUT, false);
+    uint8_t query[MAX_QUERY];
+    size_t length = write_next_query(slot, n % IDS, query);
+    slot->sent_at = now();
+    send(sockets[n % SOCKETS], query, length, 0);
+    open_waiting++;
+    if (is_measured(slot->sent_at)) run.send_delays[run.send_delay_count++] = slot->sent_at - due;
+    if (n % WINDOW == 0) collect(sockets[n / WINDOW % SOCKETS]);
+  }
+  while (open_waiting > 0 && now() < run.measure_until + TIMEOUT) {
+    sleep_until(now() + SECOND / 1000);
+    for (int s = 0; s < SOCKETS; s++) collect(sockets[s]);
+  }
+  for (int id = 0; id < IDS; id++)
+    if (open_slots[id].query) settle(&open_slots[id], TIMEOUT, false);
+}

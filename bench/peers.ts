@@ -1,0 +1,118 @@
+// The servers that are compared, and how each is started.
+import { Child, type Placement } from '../test/rig/child.ts';
+import { startCoreDns, withoutCacheDisable } from '../test/rig/coredns.ts';
+import { startCorelet } from '../test/rig/corelet.ts';
+import { answersOk } from '../test/rig/sockets.ts';
+import { startUnbound } from '../test/rig/unbound.ts';
+import { type Destination, REFLECTOR } from './generator.ts';
+import type { Cores } from './machine.ts';
+import type { Options } from './options.ts';
+import * as questions from './questions.ts';
+import { type Stage, UPSTREAM_ADDRESS } from './stage.ts';
+
+export const PEER_NAMES = ['corelet', 'portable', 'coredns', 'unbound', 'reflector'] as const;
+export type PeerName = (typeof PEER_NAMES)[number];
+
+export const PEER_TITLES: Record<string, string> = {
+  corelet: 'Corelet',
+  portable: 'Corelet, portable',
+  coredns: 'CoreDNS',
+  unbound: 'Unbound',
+  reflector: 'Reflector',
+  target: 'Target',
+};
+
+export function watchesCluster(name: PeerName): boolean {
+  return name !== 'unbound' && name !== 'reflector';
+}
+
+export interface Peer {
+  name: PeerName;
+  process: Child;
+  destination: Destination;
+  /** From the start of the process until /ready gave 200. */
+  readyMs: number;
+  stop(): Promise<unknown>;
+}
+
+export interface PeerSetting {
+  stage: Stage;
+  cores: Cores;
+  options: Options;
+}
+
+/** Unbound has the cluster's names as local data, and forwards the rest as the others do. */
+function launchUnbound(placement: Placement): Promise<Child> {
+  const records = questions.zoneLines([
+    ...questions.serviceQuestions(),
+    ...questions.headlessQuestions(),
+    ...questions.largeHeadlessQuestions(),
+    ...questions.srvQuestions(),
+    ...questions.ptrQuestions(),
+  ]);
+  records.push('cluster.local. 30 IN SOA ns.dns.cluster.local. hostmaster.cluster.local. 1 7200 1800 86400 30');
+  const zones = { 'cluster.local.': 'static', '10.in-addr.arpa.': 'static' } as const;
+  const settings = ['num-threads: 1', 'outgoing-range: 4096', 'qname-minimisation: no'];
+  return startUnbound({ ...placement, port: 53, records, zones, settings, forwardTo: UPSTREAM_ADDRESS });
+}
+
+async function launch(name: PeerName, setting: PeerSetting, corefile: string, placement: Placement): Promise<Child> {
+  const { stage, options } = setting;
+  const common = { ...placement, wait: false };
+  switch (name) {
+    case 'corelet':
+    case 'portable': {
+      const env = { ...stage.env, CORELET_UDP: name === 'portable' ? 'portable' : undefined };
+      return startCorelet(corefile, { ...common, env, nodeArgs: options.nodeFlags, cwd: options.out });
+    }
+    case 'coredns':
+      return startCoreDns(withoutCacheDisable(corefile), { ...common, env: { ...stage.env, GOMAXPROCS: '1' } });
+    case 'unbound':
+      return launchUnbound(placement);
+    case 'reflector': {
+      const reflector = new Child(REFLECTOR, ['53'], placement);
+      await reflector.waitForLine('listening');
+      return reflector;
+    }
+  }
+}
+
+/** Starts a peer in its pod, on the server's core, and waits until it is ready. */
+export async function startPeer(
+  name: PeerName,
+  setting: PeerSetting,
+  corefile = setting.stage.corefile,
+): Promise<Peer> {
+  const { stage, cores, options } = setting;
+  const namespace = await stage.pod(name);
+  const startedAt = performance.now();
+  const child = await launch(name, setting, corefile, { namespace, cpus: cores.server });
+  if (watchesCluster(name)) {
+    const patience = { timeoutMs: 120_000, intervalMs: 10 };
+    await child.waitUntil('/ready', () => answersOk('http://127.0.0.1:8181/ready', namespace), patience);
+    await child.waitForLine(/^(Corelet |CoreDNS-)/, patience);
+  }
+  // Node writes a profile only on a clean exit, which costs the Corefile's five seconds of lameduck.
+  const needsCleanExit = options.nodeFlags.length > 0 && (name === 'corelet' || name === 'portable');
+  return {
+    name,
+    process: child,
+    destination: { host: '127.0.0.1', port: 53, namespace, cpus: cores.load, pid: child.pid },
+    readyMs: performance.now() - startedAt,
+    stop: () => (needsCleanExit ? child.stop(60_000) : child.kill()),
+  };
+}
+
+/** Lets one peer run, or none. They share a core, and would all handle the same watch events. */
+export function freezeAllBut(running: Peer | undefined, peers: Peer[]): void {
+  for (const peer of peers) peer.process.signal(peer === running ? 'SIGCONT' : 'SIGSTOP');
+}
+
+export function thaw(peers: Peer[]): void {
+  for (const peer of peers) peer.process.signal('SIGCONT');
+}
+
+export async function stopPeers(peers: Peer[]): Promise<void> {
+  thaw(peers);
+  await Promise.all(peers.map((peer) => peer.stop()));
+}

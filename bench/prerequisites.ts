@@ -1,0 +1,38 @@
+import { run } from '../test/rig/child.ts';
+import { canCreateNamespaces } from '../test/rig/namespace.ts';
+import { findProgram } from '../test/rig/programs.ts';
+import { PEER_TITLES, type PeerName } from './peers.ts';
+import type { Results } from './results.ts';
+
+/** Unbound is on this list as the upstream. */
+const STAGE_PROGRAMS = ['etcd', 'kube-apiserver', 'kubeadm', 'unbound', 'openssl', 'ip', 'taskset'];
+
+export function checkStagePrerequisites(): void {
+  const otherWay = 'With --target HOST:PORT, the benchmark measures a running server instead.';
+  const missing = STAGE_PROGRAMS.filter((program) => findProgram(program) === undefined);
+  if (missing.length > 0) throw new Error(`not installed: ${missing.join(', ')}. Run .ci/install.\n${otherWay}`);
+  if (!canCreateNamespaces()) throw new Error(`creating network namespaces needs root.\n${otherWay}`);
+}
+
+/** The chosen peers that can run here. A note names each of the others. */
+export async function availablePeers(chosen: PeerName[], results: Results): Promise<PeerName[]> {
+  const reasons: Partial<Record<PeerName, string | false>> = {
+    coredns: findProgram('coredns') === undefined && 'it is not installed',
+  };
+  for (const name of chosen) if (reasons[name]) results.note(`${PEER_TITLES[name]} is left out: ${reasons[name]}.`);
+  const available = chosen.filter((name) => !reasons[name]);
+  if (available.length === 0) throw new Error('none of the chosen peers can run');
+  if (available.includes('coredns')) {
+    results.note("CoreDNS runs kubeadm's Corefile without the `disable` lines of `cache`, so it caches cluster names.");
+  }
+  return available;
+}
+
+export async function programVersions(): Promise<string[]> {
+  const flags = { coredns: '-version', unbound: '-V', 'kube-apiserver': '--version', etcd: '--version' };
+  const versions: string[] = [];
+  for (const [program, flag] of Object.entries(flags)) {
+    if (findProgram(program)) versions.push(`${program} ${/\d+\.\d+\.\d+/.exec((await run(program, [flag])).output)}`);
+  }
+  return versions;
+}

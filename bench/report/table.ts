@@ -1,0 +1,56 @@
+import { PEER_TITLES } from '../peers.ts';
+import { type Figure, median, type Results, type Row, total } from '../results.ts';
+import { formatColumns, formatNumber, formatPercent } from './format.ts';
+import type { Verdict } from './targets.ts';
+
+/** At its top rate, a server that uses less of its core than this was kept waiting. */
+const SATURATED = 0.9;
+
+function serverCpu({ samples }: Figure): number | undefined {
+  const shares = samples.flatMap((sample) => sample.serverCpu ?? []);
+  return shares.length === 0 ? undefined : median(shares);
+}
+
+export function isUnsaturated(row: Row, figure: Figure): boolean {
+  return row.unit === 'queries/s' && (serverCpu(figure) ?? 1) < SATURATED;
+}
+
+export function peersOf(rows: Row[]): string[] {
+  return Object.keys(PEER_TITLES).filter((peer) => rows.some(({ figures }) => figures[peer]));
+}
+
+function formatCell(row: Row, figure: Figure | undefined): string {
+  if (figure === undefined) return '';
+  const cpu = serverCpu(figure);
+  const spread = (figure.max - figure.min) / 2 / (figure.median || 1);
+  const spreadText = figure.samples.length > 1 ? `±${formatPercent(spread)}` : '';
+  const cpuText = cpu === undefined ? '' : `${isUnsaturated(row, figure) ? '*' : ''}[${formatPercent(cpu)}]`;
+  return `${formatNumber(figure.median)} ${spreadText.padStart(5)} ${cpuText.padStart(6)}`;
+}
+
+function faults({ title, figures }: Row): string[] {
+  return Object.entries(figures).flatMap(([peer, figure]) => {
+    const [wrong, lost] = figure ? [total(figure, 'wrong'), total(figure, 'lost')] : [0, 0];
+    return wrong + lost === 0 ? [] : [`${title}, ${PEER_TITLES[peer]}: ${wrong} wrong replies, ${lost} queries lost.`];
+  });
+}
+
+export function formatReport({ rows, notes }: Results, verdicts: Verdict[]): string {
+  const peers = peersOf(rows);
+  const figures = [
+    ['Median ±half the range [server CPU]', ...peers.map((peer) => PEER_TITLES[peer])],
+    ...rows.map((row) => [`${row.title} (${row.unit})`, ...peers.map((peer) => formatCell(row, row.figures[peer]))]),
+  ];
+  const targets = [
+    ['Target', 'Goal', 'Measured', ''],
+    ...verdicts.map(({ title, goal, measured, outcome }) => [title, goal, measured, outcome]),
+  ];
+  const table = formatColumns(figures, true);
+  const remarks = [
+    ...(table.includes('*[') ? ['* The server had CPU to spare, so its top rate may be higher than this.'] : []),
+    ...rows.flatMap(faults),
+    ...notes,
+  ];
+  const sections = [table, verdicts.length > 0 && formatColumns(targets, false), `${remarks.join('\n')}\n`];
+  return sections.filter(Boolean).join('\n');
+}

@@ -1,0 +1,77 @@
+// What Corelet sets out to reach, judged from the figures of one run.
+import { type Results, total } from '../results.ts';
+import { formatNumber } from './format.ts';
+
+/** A measure's id and a peer. */
+type Source = [string, string];
+
+interface Target {
+  title: string;
+  of: Source;
+  /** With this, the value is a ratio. */
+  over?: Source;
+  atLeast?: number;
+  atMost?: number;
+  under?: number;
+  /** Judges the worst sample instead of the median. */
+  worst?: boolean;
+  /** The target is stated for the default offered rate. */
+  atDefaultRate?: boolean;
+}
+
+function against(peer: string, id: string, own = 'corelet'): Pick<Target, 'of' | 'over'> {
+  return { of: [id, own], over: [id, peer] };
+}
+
+const TARGETS: Target[] = [
+  { title: 'Service names, times CoreDNS', ...against('coredns', 'service'), atLeast: 4 },
+  { title: 'Service names, times Unbound', ...against('unbound', 'service'), atLeast: 1 },
+  { title: 'The ndots:5 walk, times CoreDNS', ...against('coredns', 'ndots'), atLeast: 4 },
+  { title: 'Service names, portable, times CoreDNS', ...against('coredns', 'service', 'portable'), atLeast: 1.5 },
+  { title: 'Cache miss, times CoreDNS', ...against('coredns', 'cache-miss'), atLeast: 1.5 },
+  { title: 'TCP, times CoreDNS', ...against('coredns', 'tcp'), atLeast: 1 },
+  { title: 'p99, times CoreDNS', ...against('coredns', 'latency.p99'), atMost: 1, atDefaultRate: true },
+  { title: 'p99 with churn, times CoreDNS', ...against('coredns', 'churn.p99'), atMost: 1, atDefaultRate: true },
+  {
+    title: '20,000 services: highest RSS, start and load, MiB',
+    of: ['scale-20000.peak', 'corelet'],
+    under: 170,
+    worst: true,
+  },
+  { title: '20,000 services: highest RSS with a re-list, MiB', of: ['scale-20000.relist', 'corelet'], under: 170 },
+  { title: '20,000 services: time to ready, times CoreDNS', ...against('coredns', 'scale-20000.ready'), atMost: 2 },
+  {
+    title: '20,000 services: rate, times that at 2,000',
+    of: ['scale-20000.rate', 'corelet'],
+    over: ['scale-2000.rate', 'corelet'],
+    atLeast: 0.8,
+  },
+  { title: 'Empty cluster: highest idle RSS, MiB', of: ['scale-0.idle', 'corelet'], under: 70, worst: true },
+  { title: 'API write to answer, name, ms', of: ['freshness.name', 'corelet'], under: 50 },
+  { title: 'API write to answer, PTR, ms', of: ['freshness.ptr', 'corelet'], under: 50 },
+];
+
+export interface Verdict {
+  title: string;
+  goal: string;
+  measured: string;
+  outcome: 'met' | 'MISSED' | 'INVALID: wrong replies';
+}
+
+function judge(target: Target, results: Results): Verdict[] {
+  const { title, of, over, atLeast, atMost, under } = target;
+  const own = results.figure(...of);
+  const other = over && results.figure(...over);
+  if (own === undefined || (over && other === undefined)) return [];
+  const value = (target.worst ? own.max : own.median) / (other?.median ?? 1);
+  const met = value >= (atLeast ?? 0) && value <= (atMost ?? Infinity) && value < (under ?? Infinity);
+  const goal = atLeast ? `at least ${atLeast}` : atMost ? `at most ${atMost}` : `under ${under}`;
+  const invalid = [own, other].some((figure) => figure && total(figure, 'wrong') > 0);
+  const outcome = invalid ? 'INVALID: wrong replies' : met ? 'met' : 'MISSED';
+  return [{ title, goal, measured: over ? value.toFixed(2) : formatNumber(value), outcome }];
+}
+
+/** A verdict for each target that the run measured. */
+export function judgeTargets(results: Results, usedDefaultRate: boolean): Verdict[] {
+  return TARGETS.filter((target) => usedDefaultRate || !target.atDefaultRate).flatMap((each) => judge(each, results));
+}

@@ -1,0 +1,75 @@
+import type { LoadResult } from './generator.ts';
+import { formatSample, progress } from './report/format.ts';
+
+export type Unit = 'queries/s' | 'µs' | 'ms' | 'MiB';
+
+export interface Measure {
+  id: string;
+  title: string;
+  unit: Unit;
+}
+
+/** One measurement, with what the generator saw while it was taken. */
+export interface Sample extends Partial<LoadResult> {
+  value: number;
+}
+
+export interface Figure {
+  median: number;
+  min: number;
+  max: number;
+  samples: Sample[];
+}
+
+export interface Row extends Measure {
+  /** By peer. */
+  figures: Record<string, Figure | undefined>;
+}
+
+export function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
+}
+
+export function total({ samples }: Figure, count: 'wrong' | 'lost'): number {
+  return samples.reduce((sum, sample) => sum + (sample[count] ?? 0), 0);
+}
+
+/** Every sample of a run. None is ever dropped. */
+export class Results {
+  readonly rows: Row[] = [];
+  /** What a reader must know to judge the figures. */
+  readonly notes: string[] = [];
+
+  add(measure: Measure, peer: string, sample: Sample): void {
+    let row = this.rows.find(({ id }) => id === measure.id);
+    if (row === undefined) {
+      row = { ...measure, figures: {} };
+      this.rows.push(row);
+    }
+    const samples = [...(row.figures[peer]?.samples ?? []), sample];
+    const values = samples.map(({ value }) => value);
+    row.figures[peer] = { median: median(values), min: Math.min(...values), max: Math.max(...values), samples };
+  }
+
+  /** Adds a sample and shows it. */
+  record(measure: Measure, peer: string, sample: Sample): void {
+    this.add(measure, peer, sample);
+    progress(`${measure.id.padEnd(20)} ${peer.padEnd(9)} ${formatSample(sample, measure.unit)}`);
+  }
+
+  note(text: string): void {
+    if (this.notes.includes(text)) return;
+    this.notes.push(text);
+    progress(text);
+  }
+
+  figure(id: string, peer: string): Figure | undefined {
+    return this.rows.find((row) => row.id === id)?.figures[peer];
+  }
+
+  hasWrongReplies(): boolean {
+    return this.rows.some(({ figures }) => Object.values(figures).some((each) => each && total(each, 'wrong') > 0));
+  }
+}

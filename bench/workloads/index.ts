@@ -1,0 +1,19 @@
+import type { Workload } from '../session.ts';
+import { dnsperf } from './dnsperf.ts';
+import { freshness } from './freshness.ts';
+import { churn, latency, lowLatency } from './latency.ts';
+import { scale } from './scale.ts';
+import { throughputWorkloads } from './throughput.ts';
+
+/** In the order they run. Churn changes endpoints, so it follows every workload that checks their addresses. */
+export const WORKLOADS: Workload[] = [
+  ...throughputWorkloads,
+  dnsperf,
+  lowLatency,
+  latency,
+  churn,
+  freshness,
+  scale(2000),
+  scale(20_000),
+  scale(0),
+];

@@ -1,0 +1,117 @@
+// Latency at a fixed offered rate, on a quiet cluster and on one whose endpoints keep changing.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AdminClient } from '../../test/rig/admin.ts';
+import { address, STANDARD_SIZE, services, sliceObjects } from '../dataset.ts';
+import { generateLoad, type LoadResult, writeQueryFile } from '../generator.ts';
+import { waitUntilQuiet } from '../machine.ts';
+import { freezeAllBut, type PeerName, watchesCluster } from '../peers.ts';
+import { mixedQuestions, scatter, serviceQuestions } from '../questions.ts';
+import { formatNumber } from '../report/format.ts';
+import type { Results } from '../results.ts';
+import { type Session, turns, type Workload } from '../session.ts';
+
+const LOW_RATE = 2000;
+const RATE_WITHOUT_COREDNS = 20_000;
+const CHANGES_PER_SECOND = 100;
+
+export function recordLatency(results: Results, id: string, title: string, peer: string, result: LoadResult): void {
+  const unit = 'µs';
+  results.add({ id: `${id}.p50`, title: `${title}: p50`, unit }, peer, { value: result.p50 });
+  results.record({ id: `${id}.p99`, title: `${title}: p99`, unit }, peer, { value: result.p99, ...result });
+  results.add({ id: `${id}.p99.9`, title: `${title}: p99.9`, unit }, peer, { value: result.p999 });
+}
+
+/** Half of CoreDNS's top rate in this run, which is measured now if the service workload was not chosen. */
+async function offeredRate(session: Session): Promise<number> {
+  const { options, results } = session;
+  if (options.rate !== undefined) return options.rate;
+  const [coredns] = await session.peers(STANDARD_SIZE, (name) => name === 'coredns');
+  if (coredns !== undefined && results.figure('service', 'coredns') === undefined) {
+    const queryFile = writeQueryFile(serviceQuestions());
+    const load = { mode: 'udp', queryFile, warmUpSeconds: 1, seconds: options.seconds } as const;
+    const result = await generateLoad(coredns.destination, load);
+    const measure = { id: 'service', title: 'Service A', unit: 'queries/s' } as const;
+    results.record(measure, 'coredns', { value: result.rate, ...result });
+  }
+  const topRate = results.figure('service', 'coredns')?.median;
+  return topRate === undefined ? RATE_WITHOUT_COREDNS : Math.round(topRate / 2);
+}
+
+/** Replaces one endpoint after another, each of another service, with an address that is new. */
+class Churn {
+  readonly #services = scatter(services(STANDARD_SIZE));
+  readonly #admin: AdminClient;
+  #changes = 0;
+
+  constructor(admin: AdminClient) {
+    this.#admin = admin;
+  }
+
+  /** Keeps changing endpoints until `work` is done, and returns how many changes a second the API server took. */
+  async during(work: Promise<unknown>): Promise<number> {
+    let working = true;
+    let written = 0;
+    const done = (): void => {
+      working = false;
+    };
+    work.then(done, done);
+    const writes: Promise<unknown>[] = [];
+    const start = performance.now();
+    while (working) {
+      writes.push(this.#changeOne().then(() => written++));
+      await sleep(Math.max(0, start + (writes.length * 1000) / CHANGES_PER_SECOND - performance.now()));
+    }
+    const achieved = (written * 1000) / (performance.now() - start);
+    await Promise.all(writes);
+    return achieved;
+  }
+
+  #changeOne(): Promise<unknown> {
+    const service = this.#services[this.#changes % this.#services.length];
+    const endpoints = service.endpoints.with(0, address(210, ++this.#changes));
+    return this.#admin.replace(sliceObjects({ ...service, endpoints })[0]);
+  }
+}
+
+async function measure(session: Session, id: string, rate: number, withChurn: boolean): Promise<void> {
+  const { options, results } = session;
+  const takesPart = (name: PeerName): boolean => (withChurn ? watchesCluster(name) : name !== 'reflector');
+  const peers = await session.peers(STANDARD_SIZE, takesPart);
+  const { stage } = await session.setting(STANDARD_SIZE);
+  const changes = withChurn ? new Churn(stage.cluster.admin) : undefined;
+  const title = `At ${formatNumber(rate)}/s${withChurn ? ' with churn' : ''}`;
+  const queryFile = writeQueryFile(mixedQuestions());
+  for (const { peer, warmUpSeconds } of turns(peers, options.rounds)) {
+    freezeAllBut(peer, session.running);
+    // A peer that was frozen first catches up with the changes made in the other peers' turns.
+    await waitUntilQuiet(peer.process.pid);
+    const { seconds } = options;
+    const load = generateLoad(peer.destination, { mode: 'open', queryFile, warmUpSeconds, seconds, rate });
+    const changesPerSecond = await changes?.during(load);
+    const result = await load;
+    recordLatency(results, id, title, peer.name, result);
+    if (changesPerSecond !== undefined && changesPerSecond < 0.9 * CHANGES_PER_SECOND) {
+      results.note(
+        `In a turn of ${peer.name}, the API server took only ${Math.round(changesPerSecond)} changes a second.`,
+      );
+    }
+  }
+}
+
+export const lowLatency: Workload = {
+  name: 'latency-low',
+  title: 'Latency at 2,000 queries a second',
+  run: (session) => measure(session, 'latency-low', LOW_RATE, false),
+};
+
+export const latency: Workload = {
+  name: 'latency',
+  title: "Latency at half of CoreDNS's top rate",
+  run: async (session) => measure(session, 'latency', await offeredRate(session), false),
+};
+
+export const churn: Workload = {
+  name: 'churn',
+  title: `The same, with ${CHANGES_PER_SECOND} endpoint changes a second`,
+  run: async (session) => measure(session, 'churn', await offeredRate(session), true),
+};
