@@ -33,6 +33,9 @@ export default {
       for (const name of binding.include.filter((word) => !isIP(word) && !interfaceAddresses().has(word))) {
         warn(directive, `bind: interface ${name} is not up; it will be served when it is`);
       }
+      if (binding.except.length > 0 && binding.include.some((word) => word === '0.0.0.0' || word === '::')) {
+        warn(directive, "bind: 'except' takes nothing away from 0.0.0.0 or ::; name interfaces or addresses instead");
+      }
       return binding;
     });
     return undefined;
