@@ -35,15 +35,16 @@ function findPod(view: View, namespace: string, label: string): Finding {
   if (!/^[0-9a-f-]+$/.test(label) || !isAddress(address)) {
     return missing(() => `'${label}' is not an IP address written with hyphens`);
   }
-  const targets = [{ address: canonical(address), host: `${label}.${namespace}.pod`, port: 0 }];
+  const target = { address: canonical(address), host: `${label}.${namespace}.pod`, port: 0 };
   if (view.pods === 'insecure') {
     const why = (): string => `'pods insecure' takes ${address} from the name, and looks for no pod`;
-    return { is: 'addresses', targets, subjects: [], why, anyPort: true };
+    return { is: 'addresses', targets: [target], subjects: [], why, anyPort: true };
   }
-  const pod = view.store.podsAt(address).find((each) => each.namespace === namespace);
-  if (pod === undefined) return missing(() => `no pod in namespace '${namespace}' has the address ${address}`, address);
-  const why = (): string => `Pod ${keyOf(namespace, pod.name)} has the address ${address}`;
-  return { is: 'addresses', targets, subjects: [address], why, anyPort: true };
+  // Pods on a node's own network share its address.
+  const pods = view.store.podsAt(address).filter((each) => each.namespace === namespace);
+  if (pods.length === 0) return missing(() => `no pod in namespace '${namespace}' has the address ${address}`, address);
+  const why = (): string => `Pod ${keyOf(namespace, pods[0].name)} has the address ${address}`;
+  return { is: 'addresses', targets: pods.map(() => target), subjects: [address], why, anyPort: true };
 }
 
 /** The zone's name servers are the services that this host is an endpoint of, or else the host itself. */

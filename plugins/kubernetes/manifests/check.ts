@@ -1,4 +1,5 @@
 // The checks that an API server would make on the fields that DNS reads. Other fields are not looked at.
+import { didYouMean } from '../../../src/common/suggest.ts';
 import type { Kind } from '../store/objects.ts';
 import { isAddress, SERVICE_NAME_LABEL } from '../store/trim.ts';
 import { isFields, type Manifest, type Path } from './read.ts';
@@ -127,11 +128,20 @@ const GROUPS: Record<Kind, string> = {
 };
 
 /** The kind of a manifest that DNS reads. Other API groups have kinds of the same name, such as Knative's Service. */
-export function kindOf({ kind, fields: { apiVersion, addressType } }: Manifest): Kind | undefined {
-  const known = (Object.keys(GROUPS) as Kind[]).find((each) => each.toLowerCase() === kind.toLowerCase());
-  if (known === undefined || addressType === 'FQDN') return undefined;
-  const [, group = GROUPS[known]] = /^(.*)\//.exec(String(apiVersion)) ?? [];
-  return group === GROUPS[known] ? known : undefined;
+export function kindOf(manifest: Manifest): Kind | undefined {
+  const { apiVersion, addressType } = manifest.fields;
+  const group = typeof apiVersion === 'string' ? apiVersion.replace(/\/?[^/]*$/, '').toLowerCase() : undefined;
+  const candidates = (Object.keys(GROUPS) as Kind[]).filter((each) => (group ?? GROUPS[each]) === GROUPS[each]);
+  const known = candidates.find((each) => each.toLowerCase() === manifest.kind.toLowerCase());
+  if (known !== undefined) return addressType === 'FQDN' ? undefined : known;
+
+  // Other kinds are passed over, but a slip of the pen must not make a service vanish.
+  const hint = didYouMean(manifest.kind, candidates);
+  if (hint !== '' || !/^[a-z][a-z0-9-]*$/i.test(manifest.kind)) {
+    throw manifest.error(['kind'], `there is no kind '${manifest.kind}'${hint}`);
+  }
+  if (group === '' && manifest.kind === 'EndpointSlice') fail(manifest, ['apiVersion'], 'must be discovery.k8s.io/v1');
+  return undefined;
 }
 
 /** Returns the object with its values tidied, or throws a ConfigError. */

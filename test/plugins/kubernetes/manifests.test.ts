@@ -44,6 +44,8 @@ it.each([
   [serviceYaml('web', 'clusterIp: 10.96.0.20'), /:6: Service: spec.clusterIp must be spelt clusterIP/],
   [serviceYaml('web', 'ports:\n  - name: a\n    port: 70000'), /:8: Service: spec.ports\[0\].port must be a number/],
   [serviceYaml('web', 'type: ExternalName'), /:6: Service: spec.externalName is missing/],
+  [WEB.replace('Service', 'Servcie'), /:2: there is no kind 'Servcie'; did you mean 'Service'/],
+  [WEB.replace('Service', 'EndpointSlice'), /:1: EndpointSlice: apiVersion must be discovery.k8s.io/],
   [serviceYaml('my_web'), /:4: Service: metadata.name must be/],
   [`${WEB}---\n${WEB}`, /:11: Service default\/web is also at k8s\/a.yaml:4/],
   [`${WEB}---\n${serviceYaml('www')}`, /:13: cluster IP 10.96.0.20 already belongs to Service default\/web/],

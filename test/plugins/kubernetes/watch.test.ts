@@ -1,0 +1,98 @@
+// The list-and-watch loop against a scripted server, for replies that a real one does not give on demand.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { expect, it, onTestFinished } from 'vitest';
+import { Client } from '../../../plugins/kubernetes/api/client.ts';
+import { Watch } from '../../../plugins/kubernetes/api/watch.ts';
+import { Store } from '../../../plugins/kubernetes/store/store.ts';
+import { Log } from '../../../src/common/log.ts';
+
+const object = (name, resourceVersion) => ({ metadata: { name, resourceVersion } });
+const event = (type, body) => `${JSON.stringify({ type, object: body })}\n`;
+const send = (text) => (response) => response.end(text);
+const page = (resourceVersion, names, next) =>
+  send(JSON.stringify({ metadata: { resourceVersion, continue: next }, items: names.map((name) => object(name)) }));
+const refuse = (status, headers) => (response) => response.writeHead(status, headers).end();
+const hang = (response) => response.flushHeaders();
+
+/** Answers the nth request with the nth step, and resolves when one more has arrived. */
+async function play(...steps) {
+  const requests = [];
+  const times = [];
+  const server = createServer((request, response) => {
+    const query = new URL(request.url, 'http://api').searchParams;
+    requests.push(
+      query.has('watch') ? `watch ${query.get('resourceVersion')}` : `list ${query.get('continue') ?? ''}`.trim(),
+    );
+    times.push(performance.now());
+    (steps[requests.length - 1] ?? hang)(response);
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+
+  const target = { server: `http://127.0.0.1:${server.address().port}`, options: {} };
+  const client = new Client(
+    async () => target,
+    { qps: 0, burst: 0, maxInflight: 1 },
+    () => {},
+  );
+  const selection = { kinds: ['Namespace'], labels: '', namespaceLabels: '', podNames: false };
+  const store = new Store(selection.kinds);
+  const logs = [];
+  const log = new Log((level, _, text) => logs.push(`${level} ${text}`));
+  const timing = { watchMs: 1000, relistMs: 60_000, firstRetryMs: 20, maxRetryMs: 400 };
+  const running = new Watch('Namespace', selection, client, (changes) => store.apply(changes), log, timing).run();
+  onTestFinished(async () => {
+    client.close();
+    await running;
+    server.close();
+  });
+  await expect.poll(() => requests.length).toBeGreaterThan(steps.length);
+  return { requests: requests.slice(0, steps.length + 1), times, logs, names: [...store.namespaces()] };
+}
+
+it('resumes from the last event or bookmark, and drops half an event', async () => {
+  const events = `${event('ADDED', object('b', '2'))}${event('BOOKMARK', object(undefined, '7'))}{"type":"ADD`;
+  const { requests, names } = await play(page('1', ['a']), send(events));
+  expect([requests, names]).toEqual([
+    ['list', 'watch 1', 'watch 7'],
+    ['a', 'b'],
+  ]);
+});
+
+it.each([
+  ['410 as an event', send(event('ERROR', { code: 410, message: 'too old' }))],
+  ['410 as a status', refuse(410)],
+  ['an event that is not JSON', send('{"type": nonsense\n')],
+  ['an event with no object', send('{"type":"ADDED"}\n')],
+])('lists again after %s', async (_, fault) => {
+  const { requests, names } = await play(page('1', ['a']), fault, page('9', ['b']));
+  expect([requests, names]).toEqual([['list', 'watch 1', 'list', 'watch 9'], ['b']]);
+});
+
+it('goes on from the page at which a list was cut, unless the server has forgotten it', async () => {
+  const cut = (response) => response.write('{"items":[', () => response.destroy());
+  const { requests, names } = await play(
+    page('1', ['a'], 'p2'),
+    cut,
+    refuse(410),
+    page('2', ['b'], 'q2'),
+    page('2', ['c']),
+  );
+  expect([requests, names]).toEqual([
+    ['list', 'list p2', 'list p2', 'list', 'list q2', 'watch 2'],
+    ['b', 'c'],
+  ]);
+});
+
+it('replaces a watch that has gone silent', async () => {
+  const { requests, logs } = await play(page('1', ['a']), hang);
+  expect(requests).toEqual(['list', 'watch 1', 'watch 1']);
+  expect(logs[0]).toMatch(/^error .*went silent/);
+});
+
+it('backs off, honours Retry-After, and logs a lasting error once', async () => {
+  const { times, logs } = await play(...Array(5).fill(refuse(500)), refuse(429, { 'Retry-After': '1' }), page('1', []));
+  expect(times[5] - times[4]).toBeGreaterThan(150);
+  expect(times[6] - times[5]).toBeGreaterThan(950);
+  expect(logs.filter((line) => line.startsWith('error'))).toHaveLength(1);
+});
