@@ -12,7 +12,9 @@ export function parseAddress(text: string): Buffer | undefined {
   // ipaddr.js alone would also take `1.2.3` and octal.
   const family = isIP(text);
   if (family === 0) return undefined;
-  return Buffer.from(family === 4 ? text.split('.').map(Number) : ipaddr.IPv6.parse(text.split('%')[0]).toByteArray());
+  if (family === 4) return Buffer.from(text.split('.').map(Number));
+  // It would also read `::1.2.3.4` as `::ffff:1.2.3.4`.
+  return Buffer.from(ipaddr.IPv6.parse(text.split('%')[0].replace(/^::(?=\d+\.)/, '0::')).toByteArray());
 }
 
 export function addressBytes(text: string): Buffer {
