@@ -1,15 +1,16 @@
 // The store together with what feeds it. Blocks that read the same objects share one, and a reload keeps it.
 import { ConfigError, messageOf, type Place } from '../../src/common/errors.ts';
 import type { Log } from '../../src/common/log.ts';
-import type { Resource, SetupContext } from '../../src/plugin/contract.ts';
+import type { Mirror, Original, Resource, SetupContext } from '../../src/plugin/contract.ts';
 import type { Feed, Selection } from './feed.ts';
 import { recordProgramming, reportWatchAge } from './metrics.ts';
 import type { Options } from './options.ts';
-import { type Change, type Kind, keyOf } from './store/objects.ts';
+import { type Change, type Emit, type Kind, keyOf } from './store/objects.ts';
 import { Store } from './store/store.ts';
 import { isAddress } from './store/trim.ts';
 
 const QUIET_WAIT_MS = 500;
+const CHANGES_PER_MESSAGE = 500;
 
 export class ClusterSource implements Resource {
   readonly store: Store;
@@ -17,6 +18,17 @@ export class ClusterSource implements Resource {
   readonly #options: Options;
   readonly #place: Place;
   readonly #log: Log;
+  readonly #copies = new Set<Emit>();
+  /** Under `multisocket` only this process reads the cluster. The others get its changes. */
+  readonly mirror: Mirror<Change> = {
+    apply: (changes) => this.store.apply(changes),
+    publish: (send) => {
+      const snapshot = [...this.store.snapshot()];
+      while (snapshot.length > 0) send(snapshot.splice(0, CHANGES_PER_MESSAGE));
+      this.#copies.add(send);
+      return () => this.#copies.delete(send);
+    },
+  };
   #stopWaiting: (() => void) | undefined;
   #stopReporting: (() => void) | undefined;
 
@@ -28,7 +40,8 @@ export class ClusterSource implements Resource {
     this.#log = log;
   }
 
-  async open(): Promise<void> {
+  async open(original?: Original): Promise<void> {
+    if (original !== undefined) return;
     try {
       await this.#feed.start((changes) => this.#receive(changes));
     } catch (error) {
@@ -66,6 +79,7 @@ export class ClusterSource implements Resource {
   #receive(changes: readonly Change[]): void {
     for (const change of changes) if (change.op === 'put') this.#notice(change);
     this.store.apply(changes);
+    for (const send of this.#copies) send(changes);
     if (this.store.synced) this.#stopWaiting?.();
   }
 

@@ -35,6 +35,8 @@ export interface MetricSnapshot {
   kind: MetricKind;
   labelNames: readonly string[];
   bounds?: readonly number[];
+  /** Set on a gauge that counts what each process has of its own. Other gauges say the same in every process. */
+  addsUp?: boolean;
   /** For a histogram, `value` is the sum. */
   series: { labels: readonly string[]; value: number; counts?: number[] }[];
 }
@@ -90,8 +92,8 @@ export function counter(name: string, help: string, labelNames: string[] = []): 
   return new Metric({ name, help, kind: 'counter', labelNames }, () => new Cell());
 }
 
-export function gauge(name: string, help: string, labelNames: string[] = []): Metric<Cell> {
-  return new Metric({ name, help, kind: 'gauge', labelNames }, () => new Cell());
+export function gauge(name: string, help: string, labelNames: string[] = [], { addsUp = false } = {}): Metric<Cell> {
+  return new Metric({ name, help, kind: 'gauge', labelNames, addsUp }, () => new Cell());
 }
 
 export function histogram(name: string, help: string, labelNames: string[], bounds: number[]): Metric<Histogram> {
@@ -114,4 +116,24 @@ export function beforeSnapshot(refresh: () => void): () => void {
 export function snapshotMetrics(): MetricSnapshot[] {
   for (const refresh of refreshers) refresh();
   return [...metrics.values()].map((metric) => metric.snapshot());
+}
+
+/** The metrics of two processes as those of one. */
+export function addSnapshots(ours: readonly MetricSnapshot[], theirs: readonly MetricSnapshot[]): MetricSnapshot[] {
+  const sums = new Map(structuredClone(ours).map((metric) => [metric.name, metric]));
+  for (const metric of theirs.filter(({ kind, addsUp }) => kind !== 'gauge' || addsUp)) {
+    const sum = sums.get(metric.name) ?? { ...metric, series: [] };
+    sums.set(metric.name, sum);
+    const byLabels = new Map(sum.series.map((series) => [series.labels.join('\0'), series]));
+    for (const series of metric.series) {
+      const same = byLabels.get(series.labels.join('\0'));
+      if (same === undefined) {
+        sum.series.push({ ...series });
+      } else {
+        same.value += series.value;
+        same.counts &&= same.counts.map((count, i) => count + (series.counts?.[i] ?? 0));
+      }
+    }
+  }
+  return [...sums.values()];
 }

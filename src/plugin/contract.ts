@@ -3,6 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { SecureContextOptions, TlsOptions } from 'node:tls';
 import type { Place } from '../common/errors.ts';
 import type { Log } from '../common/log.ts';
+import type { MetricSnapshot } from '../common/metrics.ts';
 import type { Timeouts } from '../common/timeouts.ts';
 import type { Scheme, ServerKey } from '../corefile/keys.ts';
 import type { Directive } from '../corefile/parse.ts';
@@ -27,9 +28,27 @@ export interface PluginEntry {
 
 /** Something with a life of its own. It is created unopened, and closed only if it was opened. */
 export interface Resource {
-  /** DNS listeners open only after this settles. Throwing UserError fails the start or the reload. */
-  open?(): void | Promise<void>;
+  /**
+   * DNS listeners open only after this settles. Throwing UserError fails the start or the reload.
+   * `original` is given in the extra processes of `multisocket`, which have a copy of each source.
+   */
+  open?(original?: Original): void | Promise<void>;
   close?(): void | Promise<void>;
+  readonly mirror?: Mirror;
+}
+
+/** How a source keeps its copies equal to itself. Changes and events are plain data. */
+export interface Mirror<Change = unknown, Event = unknown> {
+  /** At the original: sends the changes that rebuild its state, then each later one. Returns the way to stop. */
+  publish(send: (changes: readonly Change[]) => void): () => void;
+  /** At a copy. */
+  apply(changes: readonly Change[]): void;
+  /** At the original: what a copy reported. */
+  hear?(event: Event): void;
+}
+
+export interface Original {
+  report(event: unknown): void;
 }
 
 /** Names something that plugins share. Keep it in a file of its own, so that using it loads no plugin. */
@@ -57,7 +76,7 @@ export interface SetupContext {
    * configuration. Blocks that give the same key share it, and a reload that gives the same key keeps it.
    */
   source<Kind extends Resource>(key: string, create: () => Kind): Kind;
-  /** The same for a resource that only a serving server needs, such as a probe. `explain` opens none. */
+  /** The same for a resource that only a serving server needs, such as a probe. Only one process opens it. */
   service<Kind extends Resource>(key: string, create: () => Kind): Kind;
   /** Serves a path, or all below it if it ends in a slash. Plugins that name one address share its listener. */
   http(address: HttpAddress, path: string, handler: HttpHandler): void;
@@ -96,6 +115,8 @@ export interface BlockSettings {
   /** Whether queries of classes other than IN are let in. It holds for every block on the same address and port. */
   anyClass?: boolean;
   debug?: boolean;
+  /** How many processes serve. The largest of all blocks holds. */
+  processes?: number;
   timeouts?: Partial<Timeouts>;
   tls?: SecureContextOptions & Pick<TlsOptions, 'requestCert' | 'rejectUnauthorized'>;
   /** Sees the queries that reach this block's address and port but are taken to no block. */
@@ -135,6 +156,8 @@ export interface ServerHandle {
   readonly digest: string;
   /** The same for the Corefile as it is on disk now. Throws UserError if it does not parse. */
   digestOnDisk(): string;
+  /** Every metric, added up over all of the server's processes. */
+  metrics(): Promise<MetricSnapshot[]>;
   /** Loads the Corefile again. On failure it logs the cause, keeps what runs, and gives false. */
   reload(): Promise<boolean>;
 }

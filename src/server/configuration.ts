@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { messageOf } from '../common/errors.ts';
 import type { Log } from '../common/log.ts';
 import type { Scheme } from '../corefile/keys.ts';
-import type { Warning } from '../corefile/parse.ts';
+import type { Corefile, Warning } from '../corefile/parse.ts';
 import type { HttpAddress, HttpHandler, LifecycleEvent } from '../plugin/contract.ts';
 import type { ConfiguredBlock } from './block.ts';
 import type { Lease } from './resources.ts';
@@ -22,6 +22,7 @@ export interface Port {
 
 /** One reading of the Corefile, set up and ready to open. A reload makes another. */
 export class Configuration {
+  readonly corefile: Corefile;
   readonly digest: string;
   readonly lease: Lease;
   readonly blocks: ConfiguredBlock[] = [];
@@ -32,7 +33,8 @@ export class Configuration {
   /** Kept so that routes stay the same objects while interfaces come and go. */
   #sites = new Map<string, Site>();
 
-  constructor(digest: string, lease: Lease) {
+  constructor(corefile: Corefile, digest: string, lease: Lease) {
+    this.corefile = corefile;
     this.digest = digest;
     this.lease = lease;
   }

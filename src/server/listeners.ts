@@ -3,11 +3,11 @@ import { interfaceAddresses } from '../common/interfaces.ts';
 import type { Log } from '../common/log.ts';
 import { DEFAULT_TIMEOUTS } from '../common/timeouts.ts';
 import { listenTcp, type StreamOptions } from '../transport/tcp.ts';
-import type { Listener, UdpTransport } from '../transport/transport.ts';
+import type { Listener, Share, UdpTransport } from '../transport/transport.ts';
 import type { Configuration, HttpSite, Port } from './configuration.ts';
 import type { Responder } from './respond.ts';
 import type { Site } from './site.ts';
-import { closeAll, Sockets, type WantedSocket } from './sockets.ts';
+import { closeAll, type Sockets, type WantedSocket } from './sockets.ts';
 
 /** What a port's sockets look at for each message. A reload changes its content, and the sockets never notice. */
 class Switchboard {
@@ -33,11 +33,11 @@ export class Listeners {
   #httpSites = new Map<string, HttpSite>();
   #ports: Port[] = [];
 
-  constructor(udp: UdpTransport, responder: Responder, log: Log) {
+  constructor(sockets: Sockets, udp: UdpTransport, responder: Responder, log: Log) {
     this.#udp = udp;
     this.#responder = responder;
     this.#log = log;
-    this.#sockets = new Sockets(log);
+    this.#sockets = sockets;
   }
 
   get sites(): Site[] {
@@ -102,18 +102,19 @@ export class Listeners {
     const sockets = (
       protocol: string,
       addresses: string[],
-      open: (address: string) => Promise<Listener>,
-    ): WantedSocket[] => addresses.map((address) => ({ protocol, address, port, open: () => open(address) }));
+      open: (address: string, share?: Share) => Promise<Listener>,
+    ): WantedSocket[] =>
+      addresses.map((address) => ({ protocol, address, port, open: (share) => open(address, share) }));
 
     // The wildcard hears the named addresses too, and the switchboard tells them apart.
     const addresses = sites.has('') ? [''] : [...sites.keys()];
     const eachAddress = [...new Set([...hostAddresses, ...sites.keys()])].filter((address) => address !== '');
     const udpAddresses = sites.has('') && !this.#udp.canBindWildcard ? eachAddress : addresses;
     return [
-      ...sockets('udp', scheme === 'dns' ? udpAddresses : [], (address) =>
-        this.#udp.listen(address, port, options.receive),
+      ...sockets('udp', scheme === 'dns' ? udpAddresses : [], (address, share) =>
+        this.#udp.listen(address, port, options.receive, share),
       ),
-      ...sockets('tcp', addresses, (address) => listenTcp(address, port, options)),
+      ...sockets('tcp', addresses, (address, share) => listenTcp(address, port, { ...options, share })),
     ];
   }
 

@@ -2,6 +2,7 @@
 import { messageOf } from '../common/errors.ts';
 import type { Log } from '../common/log.ts';
 import type { Resource } from '../plugin/contract.ts';
+import type { Primary } from './primary.ts';
 
 export type ResourceKind = 'source' | 'service';
 
@@ -20,9 +21,11 @@ export type ResourcePool = Map<string, Entry>;
 export class Lease {
   readonly #pool: ResourcePool;
   readonly #log: Log;
+  readonly #primary: Primary | undefined;
   readonly #entries = new Set<Entry>();
 
-  constructor(pool: ResourcePool, log: Log) {
+  constructor(pool: ResourcePool, log: Log, primary?: Primary) {
+    this.#primary = primary;
     this.#pool = pool;
     this.#log = log;
   }
@@ -40,7 +43,10 @@ export class Lease {
     for (const entry of this.#entries) {
       if (entry.isOpened || !kinds.includes(entry.kind)) continue;
       entry.isOpened = true;
-      await entry.resource.open?.();
+      const { key, resource } = entry;
+      const primary = this.#primary;
+      await resource.open?.(primary && { report: (event) => primary.report(key, event) });
+      if (resource.mirror !== undefined) await primary?.subscribe(key, resource.mirror);
     }
   }
 
@@ -49,6 +55,7 @@ export class Lease {
     for (const entry of [...this.#entries].reverse()) {
       if (!kinds.includes(entry.kind) || !this.#entries.delete(entry) || --entry.holders > 0) continue;
       this.#pool.delete(entry.key);
+      this.#primary?.unsubscribe(entry.key);
       try {
         if (entry.isOpened) await entry.resource.close?.();
       } catch (error) {

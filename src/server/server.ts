@@ -1,22 +1,24 @@
 // The server's life: start, reload, stop.
 import { messageOf, placeText, UserError } from '../common/errors.ts';
 import type { Log } from '../common/log.ts';
-import { counter } from '../common/metrics.ts';
+import { addSnapshots, counter, type MetricSnapshot, snapshotMetrics } from '../common/metrics.ts';
 import { type Corefile, parseCorefile } from '../corefile/parse.ts';
 import type { Block, Endpoint, ServerHandle } from '../plugin/contract.ts';
 import type { UdpTransport } from '../transport/transport.ts';
 import type { Configuration } from './configuration.ts';
 import { Listeners } from './listeners.ts';
+import type { Primary } from './primary.ts';
 import type { ResourcePool } from './resources.ts';
 import { Responder } from './respond.ts';
 import { type Catalog, digestOf, setUp } from './setup.ts';
-import { closeAll } from './sockets.ts';
+import { closeAll, Sockets } from './sockets.ts';
+import type { WorkerPool } from './workers/pool.ts';
 
 export interface CorefileSource {
   /** Names the Corefile in errors, and is where its relative imports start. */
   readonly file: string;
   /** Called again for each reload. */
-  read(): string;
+  read(): string | Corefile;
 }
 
 export interface ServerOptions {
@@ -26,6 +28,8 @@ export interface ServerOptions {
   readonly log: Log;
   /** For keys that name no port. */
   readonly dnsPort: number;
+  /** Given in a worker of `multisocket`. */
+  readonly primary?: Primary;
 }
 
 const INTERFACE_POLL_MS = 1000;
@@ -37,12 +41,14 @@ const failedReloads = counter('coredns_reload_failed_total', 'Reloads that left 
 
 export class Server implements ServerHandle {
   state: ServerHandle['state'] = 'starting';
+  readonly sockets: Sockets;
   readonly #options: ServerOptions;
   readonly #log: Log;
   readonly #pool: ResourcePool = new Map();
   readonly #responder: Responder;
   readonly #listeners: Listeners;
   #current: Configuration | undefined;
+  #workers: WorkerPool | undefined;
   /** Start, reloads and stop take turns. */
   #lastTurn: Promise<unknown> = Promise.resolve();
   /** Old configurations that still wait for their last queries. */
@@ -54,7 +60,11 @@ export class Server implements ServerHandle {
     this.#options = options;
     this.#log = options.log;
     this.#responder = new Responder(options.log);
-    this.#listeners = new Listeners(options.udp, this.#responder, options.log);
+    this.sockets = new Sockets(options.log, {
+      borrow: options.primary?.shareSocket,
+      reclaim: async (key) => this.#workers?.closeSocket(key),
+    });
+    this.#listeners = new Listeners(this.sockets, options.udp, this.#responder, options.log);
   }
 
   get blocks(): readonly Block[] {
@@ -72,6 +82,10 @@ export class Server implements ServerHandle {
 
   digestOnDisk(): string {
     return digestOf(this.#parse());
+  }
+
+  async metrics(): Promise<MetricSnapshot[]> {
+    return this.#workers ? addSnapshots(snapshotMetrics(), await this.#workers.metrics()) : snapshotMetrics();
   }
 
   /** Reads the Corefile and sets its plugins up, opening nothing. Throws UserError. */
@@ -97,6 +111,7 @@ export class Server implements ServerHandle {
         await configuration.lease.release('service', 'source');
         throw error;
       }
+      await this.#assignWorkers(configuration);
       if (this.state === 'starting') this.state = 'serving';
       this.#interfaceTimer = setInterval(() => void this.#followInterfaces(), INTERFACE_POLL_MS).unref();
       await configuration.announce('start', this.#log);
@@ -107,10 +122,10 @@ export class Server implements ServerHandle {
     return this.#inTurn(async () => {
       const old = this.#current;
       if (old === undefined || this.state !== 'serving') return false;
-      this.#log.info('Reloading');
+      this.#ownLog?.info('Reloading');
       try {
         await this.#replace(old, await this.configure());
-        this.#log.info('Reloading complete');
+        this.#ownLog?.info('Reloading complete');
         return true;
       } catch (error) {
         failedReloads.value++;
@@ -127,8 +142,8 @@ export class Server implements ServerHandle {
       clearInterval(this.#interfaceTimer);
       const configuration = this.#current;
       if (configuration === undefined) return;
-      await configuration.announce('shutdown', this.#log);
-      await Promise.all([this.#responder.drain(drainMs), this.#retiring]);
+      if (this.#options.primary === undefined) await configuration.announce('shutdown', this.#log);
+      await Promise.all([this.#responder.drain(drainMs), this.#retiring, this.#workers?.stop(drainMs)]);
       await this.#listeners.close();
       await configuration.announce('stop', this.#log);
       await configuration.lease.release('service', 'source');
@@ -149,6 +164,7 @@ export class Server implements ServerHandle {
     const drained = this.#responder.drain(RELOAD_DRAIN_MS);
     await old.announce('stop', this.#log);
     await old.lease.release('service');
+    await this.#assignWorkers(next);
     await next.announce('start', this.#log);
     this.#retiring = Promise.all([this.#retiring, drained]).then(() => old.lease.release('source'));
     // The next reload may want one of these ports back, so it has to wait for them.
@@ -156,8 +172,27 @@ export class Server implements ServerHandle {
   }
 
   async #open(configuration: Configuration): Promise<void> {
-    for (const { place, text } of configuration.warnings) this.#log.warn(`${placeText(place)}: ${text}`);
-    await configuration.lease.open('source', 'service');
+    for (const { place, text } of configuration.warnings) this.#ownLog?.warn(`${placeText(place)}: ${text}`);
+    await (this.#options.primary ? configuration.lease.open('source') : configuration.lease.open('source', 'service'));
+  }
+
+  /** For what the first process has said already, and a worker need not repeat. */
+  get #ownLog(): Log | undefined {
+    return this.#options.primary ? undefined : this.#log;
+  }
+
+  async #assignWorkers({ corefile, blocks }: Configuration): Promise<void> {
+    const { primary, catalog, dnsPort } = this.#options;
+    const count = primary ? 0 : Math.max(...blocks.map(({ settings }) => settings.processes ?? 1)) - 1;
+    if (count > 0) {
+      this.#workers ??= new (await import('./workers/pool.ts')).WorkerPool({
+        entry: catalog.workerEntry,
+        log: this.#log,
+        shareSocket: (key) => this.sockets.share(key),
+        mirrorOf: (key) => this.#pool.get(key)?.resource.mirror,
+      });
+    }
+    await this.#workers?.assign(count, { corefile, dnsPort }, SHUTDOWN_DRAIN_MS);
   }
 
   #followInterfaces(): Promise<void> {
@@ -168,7 +203,8 @@ export class Server implements ServerHandle {
 
   #parse(): Corefile {
     const { corefile } = this.#options;
-    return parseCorefile(corefile.read(), corefile.file);
+    const content = corefile.read();
+    return typeof content === 'string' ? parseCorefile(content, corefile.file) : content;
   }
 
   #inTurn<Value>(task: () => Promise<Value>): Promise<Value> {

@@ -10,6 +10,7 @@ import { hostPortText } from '../wire/address.ts';
 import { ConfiguredBlock } from './block.ts';
 import { Configuration, normalHost } from './configuration.ts';
 import { keyConflicts } from './key-conflicts.ts';
+import type { Primary } from './primary.ts';
 import { Lease, type ResourcePool } from './resources.ts';
 
 export interface Catalog {
@@ -17,6 +18,8 @@ export interface Catalog {
   readonly plugins: readonly PluginEntry[];
   /** Why a directive that is none of them can't be used. */
   explainUnknown(name: string): string;
+  /** The module that runs a `multisocket` worker with this same catalog. */
+  readonly workerEntry: string;
 }
 
 export interface SetupOptions {
@@ -25,6 +28,7 @@ export interface SetupOptions {
   readonly log: Log;
   readonly server: ServerHandle;
   readonly pool: ResourcePool;
+  readonly primary?: Primary | undefined;
 }
 
 export function digestOf({ blocks }: Corefile): string {
@@ -34,7 +38,10 @@ export function digestOf({ blocks }: Corefile): string {
 
 /** Throws ConfigErrors with every mistake found. */
 export async function setUp(corefile: Corefile, options: SetupOptions): Promise<Configuration> {
-  const setup = new Setup(new Configuration(digestOf(corefile), new Lease(options.pool, options.log)), options);
+  const setup = new Setup(
+    new Configuration(corefile, digestOf(corefile), new Lease(options.pool, options.log, options.primary)),
+    options,
+  );
   try {
     return await setup.run(corefile);
   } catch (error) {

@@ -1,7 +1,7 @@
 // The open listeners. They are changed by saying which are wanted, so a port that stays wanted never closes.
 import { codeOf, messageOf, UserError } from '../common/errors.ts';
 import type { Log } from '../common/log.ts';
-import type { Listener } from '../transport/transport.ts';
+import type { Listener, Share } from '../transport/transport.ts';
 import { hostPortText } from '../wire/address.ts';
 
 export interface WantedSocket {
@@ -12,7 +12,7 @@ export interface WantedSocket {
   readonly port: number;
   /** The address was found on an interface, so it may be gone again, or not usable yet. */
   readonly isDiscovered?: boolean;
-  open(): Promise<Listener>;
+  open(share?: Share): Promise<Listener>;
 }
 
 interface OpenSocket {
@@ -22,14 +22,34 @@ interface OpenSocket {
 
 const keyOf = ({ protocol, address, port }: WantedSocket): string => `${protocol} ${hostPortText(address, port)}`;
 
+/** The other processes of `multisocket`. */
+export interface OtherProcesses {
+  /** In a worker, which binds nothing that the first process has not. */
+  borrow?(key: string): Promise<Share | undefined>;
+  /** In the first process: has the workers close a socket. */
+  reclaim?(key: string): Promise<void>;
+}
+
 export class Sockets {
+  readonly #others: OtherProcesses;
   readonly #open = new Map<string, OpenSocket>();
   readonly #log: Log;
   /** What `follow` has complained of, so that it does so once. */
   readonly #reported = new Set<string>();
 
-  constructor(log: Log) {
+  constructor(log: Log, others: OtherProcesses) {
     this.#log = log;
+    this.#others = others;
+  }
+
+  share(key: string): Share | undefined {
+    return this.#open.get(key)?.listener.share?.();
+  }
+
+  async close(key: string): Promise<void> {
+    const socket = this.#open.get(key);
+    this.#open.delete(key);
+    await Promise.all([socket?.listener.close(), this.#others.reclaim?.(key)]);
   }
 
   /** Opens those of `wanted` that are not open. If one fails, it puts everything back and throws UserError. */
@@ -69,17 +89,17 @@ export class Sockets {
   /** A move between the wildcard and one address of the same port can't have both open at once. */
   async #makeWayFor(wanted: readonly WantedSocket[]): Promise<void> {
     const keys = new Set(wanted.map(keyOf));
-    for (const [key, { wanted: old, listener }] of this.#open) {
-      if (keys.has(key) || !wanted.some((socket) => collide(socket, old))) continue;
-      this.#open.delete(key);
-      await listener.close();
+    for (const [key, { wanted: old }] of this.#open) {
+      if (!keys.has(key) && wanted.some((socket) => collide(socket, old))) await this.close(key);
     }
   }
 
   async #ensure(wanted: WantedSocket): Promise<void> {
     if (this.#open.has(keyOf(wanted))) return;
+    const share = await this.#others.borrow?.(keyOf(wanted));
+    if (this.#others.borrow !== undefined && share === undefined) return;
     try {
-      this.#open.set(keyOf(wanted), { wanted, listener: await wanted.open() });
+      this.#open.set(keyOf(wanted), { wanted, listener: await wanted.open(share) });
     } catch (error) {
       if (wanted.isDiscovered && ['EADDRNOTAVAIL', 'ENODEV', 'EINVAL'].includes(codeOf(error) ?? '')) return;
       throw new UserError(`cannot listen on ${keyOf(wanted)}: ${causeAndCure(error, wanted.port)}`);

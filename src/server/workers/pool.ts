@@ -1,0 +1,154 @@
+// `multisocket` as the first process sees it. It serves like any worker, and alone watches, probes and listens on HTTP.
+import { type ChildProcess, fork } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../common/errors.ts';
+import { Log } from '../../common/log.ts';
+import { addSnapshots, type MetricSnapshot } from '../../common/metrics.ts';
+import type { Mirror } from '../../plugin/contract.ts';
+import type { Share } from '../../transport/transport.ts';
+import { type Assignment, Channel, type PrimaryMethods, type WorkerMethods } from './channel.ts';
+
+export interface PoolOptions {
+  /** The module that a worker runs. */
+  readonly entry: string;
+  readonly log: Log;
+  shareSocket(key: string): Share | undefined;
+  mirrorOf(key: string): Mirror | undefined;
+}
+
+const RESTART_DELAY_MS = { first: 100, most: 10_000 };
+/** A worker that takes longer than this over a small task is stuck, and is replaced. */
+const PATIENCE_MS = 15_000;
+const SCRAPE_PATIENCE_MS = 2000;
+
+class Worker {
+  readonly process: ChildProcess;
+  readonly exited: Promise<string>;
+  readonly startedAt = performance.now();
+  readonly channel: Channel<PrimaryMethods, WorkerMethods>;
+  /** As of the last scrape. */
+  metrics: MetricSnapshot[] = [];
+  readonly #subscriptions = new Map<string, () => void>();
+  readonly #log: Log;
+
+  constructor({ entry, log, shareSocket, mirrorOf }: PoolOptions) {
+    this.#log = log;
+    this.process = fork(entry, { stdio: ['ignore', 'inherit', 'inherit', 'ipc'] });
+    this.exited = new Promise<string>((resolve) => {
+      this.process.once('exit', (code, signal) => resolve(signal ?? `code ${code}`));
+      this.process.on('error', (error) => resolve(error.message));
+    }).finally(() => {
+      for (const key of this.#subscriptions.keys()) this.#unsubscribe(key);
+    });
+    this.channel = new Channel<PrimaryMethods, WorkerMethods>(this.process, {
+      shareSocket,
+      subscribe: (key) => {
+        this.#unsubscribe(key);
+        const stop = mirrorOf(key)?.publish((changes) => this.channel.tell('applyChanges', key, changes));
+        if (stop !== undefined) this.#subscriptions.set(key, stop);
+      },
+      unsubscribe: (key) => this.#unsubscribe(key),
+      report: (key, event) => mirrorOf(key)?.hear?.(event),
+      log(entries) {
+        for (const [level, source, text] of entries) new Log(log, source).write(level, text);
+      },
+    });
+  }
+
+  /** Waits for a task. A worker that fails at it, or never ends it, can't be trusted to match the others. */
+  async insist(task: Promise<void>): Promise<void> {
+    const timer = setTimeout(() => this.process.kill('SIGKILL'), PATIENCE_MS);
+    try {
+      await task;
+    } catch (error) {
+      if (this.process.connected) this.#log.error(`worker ${this.process.pid}: ${messageOf(error)}`);
+      this.process.kill('SIGKILL');
+      await this.exited;
+    }
+    clearTimeout(timer);
+  }
+
+  async stop(drainMs: number): Promise<void> {
+    await this.insist(this.channel.call('stop', drainMs));
+    if (this.process.connected) this.process.disconnect();
+    await this.exited;
+  }
+
+  #unsubscribe(key: string): void {
+    this.#subscriptions.get(key)?.();
+    this.#subscriptions.delete(key);
+  }
+}
+
+export class WorkerPool {
+  readonly #options: PoolOptions;
+  readonly #workers = new Set<Worker>();
+  #wanted: { count: number; assignment: Assignment } | undefined;
+  #restartDelayMs = RESTART_DELAY_MS.first;
+  /** What departed workers had counted, so that no total goes down. */
+  #departed: MetricSnapshot[] = [];
+
+  constructor(options: PoolOptions) {
+    this.#options = options;
+  }
+
+  /** Settles when `count` workers serve this Corefile. */
+  async assign(count: number, assignment: Assignment, drainMs: number): Promise<void> {
+    this.#wanted = { count, assignment };
+    const surplus = [...this.#workers].slice(count);
+    if (surplus.length > 0) await this.metrics();
+    for (const worker of surplus) this.#remove(worker);
+    await Promise.all([
+      ...surplus.map((worker) => worker.stop(drainMs)),
+      ...[...this.#workers].map((worker) => worker.insist(worker.channel.call('serve', assignment))),
+      this.#fill(),
+    ]);
+  }
+
+  async stop(drainMs: number): Promise<void> {
+    if (this.#wanted !== undefined) await this.assign(0, this.#wanted.assignment, drainMs);
+  }
+
+  /** A port is free only when every process has let go of it. */
+  async closeSocket(key: string): Promise<void> {
+    await Promise.all([...this.#workers].map((worker) => worker.insist(worker.channel.call('closeSocket', key))));
+  }
+
+  async metrics(): Promise<MetricSnapshot[]> {
+    const refreshed = [...this.#workers].map(async (worker) => {
+      worker.metrics = await worker.channel.call('metrics');
+    });
+    await Promise.race([Promise.allSettled(refreshed), sleep(SCRAPE_PATIENCE_MS, undefined, { ref: false })]);
+    return [...this.#workers].reduce((sum, worker) => addSnapshots(sum, worker.metrics), this.#departed);
+  }
+
+  async #fill(): Promise<void> {
+    const starts: Promise<void>[] = [];
+    while (this.#wanted !== undefined && this.#workers.size < this.#wanted.count) {
+      const worker = new Worker(this.#options);
+      this.#workers.add(worker);
+      void worker.exited.then((how) => this.#replace(worker, how));
+      starts.push(worker.insist(worker.channel.call('serve', this.#wanted.assignment)));
+    }
+    await Promise.all(starts);
+  }
+
+  #replace(worker: Worker, how: string): void {
+    if (!this.#workers.has(worker)) return;
+    this.#remove(worker);
+    this.#options.log.error(`worker ${worker.process.pid} ended (${how}); starting another`);
+    const diedYoung = performance.now() - worker.startedAt < RESTART_DELAY_MS.most;
+    this.#restartDelayMs = diedYoung
+      ? Math.min(2 * this.#restartDelayMs, RESTART_DELAY_MS.most)
+      : RESTART_DELAY_MS.first;
+    setTimeout(() => void this.#fill(), this.#restartDelayMs).unref();
+  }
+
+  #remove(worker: Worker): void {
+    this.#workers.delete(worker);
+    this.#departed = addSnapshots(
+      this.#departed,
+      worker.metrics.filter(({ kind }) => kind !== 'gauge'),
+    );
+  }
+}

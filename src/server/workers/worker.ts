@@ -1,0 +1,71 @@
+// `multisocket` as a worker sees it: the same server, with its Corefile, sockets and cluster state from the first process.
+import { UserError } from '../../common/errors.ts';
+import { countLimitReached, LIMITS } from '../../common/limits.ts';
+import { Log, type LogSink } from '../../common/log.ts';
+import { snapshotMetrics } from '../../common/metrics.ts';
+import type { Corefile } from '../../corefile/parse.ts';
+import type { Mirror } from '../../plugin/contract.ts';
+import type { UdpTransport } from '../../transport/transport.ts';
+import type { Primary } from '../primary.ts';
+import { Server } from '../server.ts';
+import type { Catalog } from '../setup.ts';
+import { Channel, type LogEntry, type PrimaryMethods, type WorkerMethods } from './channel.ts';
+
+type WorkerChannel = Channel<WorkerMethods, PrimaryMethods>;
+
+export function runWorker(catalog: Catalog, udp: UdpTransport): void {
+  const mirrors = new Map<string, Mirror>();
+  let corefile: Corefile;
+  let server: Server | undefined;
+
+  const channel: WorkerChannel = new Channel<WorkerMethods, PrimaryMethods>(process, {
+    async serve(assignment) {
+      corefile = assignment.corefile;
+      if (server === undefined) {
+        const source = { file: '', read: () => corefile };
+        server = new Server({ corefile: source, dnsPort: assignment.dnsPort, catalog, udp, log, primary });
+        await server.start();
+      } else if (!(await server.reload())) {
+        throw new UserError('its reload failed');
+      }
+    },
+    applyChanges: (key, changes) => mirrors.get(key)?.apply(changes),
+    closeSocket: async (key) => server?.sockets.close(key),
+    metrics: snapshotMetrics,
+    stop: async (drainMs) => server?.stop(drainMs),
+  });
+  const log = new Log(relayLog(channel));
+  const primary: Primary = {
+    shareSocket: (key) => channel.call('shareSocket', key),
+    report: (key, event) => channel.tell('report', key, event),
+    subscribe(key, mirror) {
+      mirrors.set(key, mirror);
+      return channel.call('subscribe', key);
+    },
+    unsubscribe(key) {
+      if (mirrors.delete(key)) channel.tell('unsubscribe', key);
+    },
+  };
+
+  // A terminal or a service manager signals the whole group. The first process decides what follows.
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGUSR1']) process.on(signal, () => {});
+  process.on('disconnect', () => process.exit());
+}
+
+/** One process writes the log, so that lines never mix. */
+function relayLog(channel: WorkerChannel): LogSink {
+  let batch = { entries: [] as LogEntry[], bytes: 0 };
+  let unwrittenBytes = 0;
+  async function flush(): Promise<void> {
+    const { entries, bytes } = batch;
+    batch = { entries: [], bytes: 0 };
+    await channel.call('log', entries).catch(() => {});
+    unwrittenBytes -= bytes;
+  }
+  return (level, source, text) => {
+    if (unwrittenBytes > LIMITS.log_backlog_bytes) return countLimitReached('log_backlog_bytes');
+    if (batch.entries.push([level, source, text]) === 1) setImmediate(flush);
+    batch.bytes += text.length;
+    unwrittenBytes += text.length;
+  };
+}
