@@ -11,6 +11,8 @@ const whoami: Handler = (query) => {
   // The longest names leave no room for another label.
   if (service.length < MAX_NAME_SIZE)
     additional.push(srvRecord(service, 0, { priority: 0, weight: 0, port, target: '.' }));
+  // The reply is about this client, so no cache may give it to another.
+  query.markVolatile();
   query.trace?.note(`Told the client its own address, ${address}, and port, ${port}.`);
   return query.reply({ additional });
 };

@@ -10,6 +10,7 @@ export const LIMITS = {
   udp_send_queue: 4096,
   http_connections: 1024,
   lookup_depth: 10,
+  cache_bytes: 32 * MIB,
   log_backlog_bytes: 4 * MIB,
   file_bytes: 64 * MIB,
   import_depth: 32,

@@ -1,0 +1,211 @@
+// A query's way through the cache: a hit, a miss, or a stale hit and its refresh.
+import { messageOf } from '../../src/common/errors.ts';
+import type { Log } from '../../src/common/log.ts';
+import type { Peer } from '../../src/common/peer.ts';
+import { DROP, type Handler, onReply, type Result } from '../../src/plugin/handler.ts';
+import { perRoute, Query, type Route } from '../../src/plugin/query.ts';
+import { Flag, OPCODE_BITS } from '../../src/wire/constants.ts';
+import { hasQuestionOf } from '../../src/wire/read-reply.ts';
+import type { Reply } from '../../src/wire/reply.ts';
+import { type ReplyKind, replyKind } from '../../src/wire/reply-kind.ts';
+import { Entry } from './entry.ts';
+import { type Counters, countersFor } from './metrics.ts';
+import type { CacheOptions, PrefetchOptions, StaleOptions } from './options.ts';
+import { isSigned, isUsableRefresh, lifetimeOf, optionsToPassOn, storeFor, whyNotKept } from './policy.ts';
+import type { Stores } from './stores.ts';
+
+/** The reply that a refresh brought, and the query that got it. */
+interface Refreshed {
+  readonly reply: Reply;
+  readonly query: Query;
+}
+
+export class Cache {
+  readonly #options: CacheOptions;
+  readonly #stores: Stores;
+  readonly #next: Handler;
+  readonly #log: Log;
+  readonly #counters: (route: Route) => Counters;
+
+  constructor(options: CacheOptions, stores: Stores, next: Handler, log: Log) {
+    this.#options = options;
+    this.#stores = stores;
+    this.#next = next;
+    this.#log = log;
+    this.#counters = perRoute(({ server }) => {
+      stores.servers.add(server);
+      return countersFor(server, stores.zones.join());
+    });
+  }
+
+  readonly handle: Handler = (query) => {
+    // A NOTIFY has the same key as a query for the zone's SOA.
+    if (query.request.flags & OPCODE_BITS || !this.#options.zones.covers(query.name)) {
+      query.trace?.note("Passed on: this is no query for a name in the cache's zones.");
+      return this.#next(query);
+    }
+    const counters = this.#counters(query.route);
+    counters.requests.value++;
+    const entry = this.#stores.find(query);
+    if (entry !== undefined) return this.#hit(entry, query, counters);
+    counters.misses.value++;
+    query.trace?.note('Miss: no reply to this question is stored.');
+    // RFC 6840 5.7: AD in a query asks for AD in the reply, which a later client may want.
+    query.upstreamFlags |= Flag.AD;
+    return onReply(this.#next(query), query, this.#onMiss, undefined);
+  };
+
+  readonly #onMiss = (reply: Reply, query: Query): Reply => {
+    if (reply.failure === undefined) this.#learn(reply, replyKind(reply, query.request), query);
+    else query.trace?.note('Not stored, because this server itself gave up, and the next try may work.');
+    return withAdIfAsked(reply, query);
+  };
+
+  /** Applies the TTL limits to a reply from further down the chain, and keeps it if that is allowed. */
+  #learn(reply: Reply, kind: ReplyKind, query: Query): Entry | undefined {
+    if (isSigned(reply.packet)) {
+      query.trace?.note('Not stored, because it is signed for this client.');
+      return undefined;
+    }
+    const lifetime = lifetimeOf(kind, reply.packet, this.#options);
+    reply.ttl = Math.floor(lifetime);
+    reply.options = optionsToPassOn(reply);
+    if (!query.volatile) return this.#keep(reply, kind, lifetime, query);
+    query.trace?.note(`Not stored, because the data behind it can change at any moment. Its TTL is ${reply.ttl} s.`);
+    return undefined;
+  }
+
+  #keep(reply: Reply, kind: ReplyKind, lifetime: number, query: Query): Entry | undefined {
+    const counters = this.#counters(query.route);
+    const isForeign = !hasQuestionOf(reply.packet.bytes, query.request);
+    if (isForeign) counters.drops.value++;
+    const obstacle = isForeign ? 'it answers another question' : whyNotKept(reply, kind, query, this.#options);
+    if (obstacle !== undefined) {
+      query.trace?.note(`Not stored, because ${obstacle}.`);
+      return undefined;
+    }
+    const store = storeFor(kind);
+    const entry = new Entry(reply, kind, lifetime, query);
+    counters.evictions[store].value += this.#stores.put(store, query.key, entry);
+    const proviso = entry.conditions.length > 0 ? ', or until the data behind it changes' : '';
+    query.trace?.note(`Stored as a ${store} for ${lifetime} s${proviso}.`);
+    return entry;
+  }
+
+  #hit(entry: Entry, query: Query, counters: Counters): Result {
+    const { stale, prefetch } = this.#options;
+    const now = Date.now();
+    const left = entry.secondsLeft(now);
+    const store = storeFor(entry.kind);
+    counters.hits[store].value++;
+    if (left <= 0 && stale !== undefined) return this.#staleHit(entry, query, stale, now);
+    query.trace?.note(`Hit: stored as a ${store}, with ${left} of ${entry.lifetime} s left.`);
+    if (prefetch !== undefined && countHit(entry, now, prefetch)) this.#refreshInBackground(entry, query, now);
+    return this.#serve(entry, query, Math.max(left, 0));
+  }
+
+  #staleHit(entry: Entry, query: Query, stale: StaleOptions, now: number): Result {
+    query.trace?.note(`Stale: the stored reply expired ${Math.abs(entry.secondsLeft(now))} s ago.`);
+    if (now < entry.recheckAt) query.trace?.note('A refresh failed a moment ago, so none is tried now.');
+    else if (stale.verify) return this.#verify(entry, query, stale);
+    else this.#refreshInBackground(entry, query, now);
+    return this.#serveStale(entry, query, stale);
+  }
+
+  async #verify(entry: Entry, query: Query, stale: StaleOptions): Promise<Reply | typeof DROP> {
+    const fork = query.fork();
+    // A refresh that may outlive the query can't write in its trace.
+    if (stale.timeoutMs === 0) fork.trace = query.trace;
+    const refreshed = await within(stale.timeoutMs, this.#refresh(entry, fork));
+    if (refreshed !== undefined) return withAdIfAsked(adopt(refreshed, query), query);
+    if (entry.conditionsHold()) return this.#serveStale(entry, query, stale);
+    // The data behind the entry changed during the wait. This time round it is a miss.
+    return this.handle(query);
+  }
+
+  #serveStale(entry: Entry, query: Query, stale: StaleOptions): Reply {
+    this.#counters(query.route).servedStale.value++;
+    query.trace?.note('Served the stale reply.');
+    return this.#serve(entry, query, stale.ttl);
+  }
+
+  #serve(entry: Entry, query: Query, ttl: number): Reply {
+    return withAdIfAsked(entry.replyTo(query, this.#options.keepTtl ? Math.floor(entry.lifetime) : ttl), query);
+  }
+
+  #refreshInBackground(entry: Entry, query: Query, now: number): void {
+    if (entry.isRefreshing || now < entry.recheckAt) return;
+    this.#counters(query.route).prefetches.value++;
+    query.trace?.note('Started a refresh in the background.');
+    void this.#refresh(entry, query.fork());
+  }
+
+  /** Asks again, and replaces the entry if the reply is good. Never rejects. */
+  async #refresh(entry: Entry, fork: Query): Promise<Refreshed | undefined> {
+    entry.isRefreshing = true;
+    try {
+      const refreshed = await this.#askInFull(fork);
+      if (refreshed !== undefined && this.#replace(entry, refreshed)) return refreshed;
+    } catch (error) {
+      this.#log.throttled('error', `could not refresh ${fork.name}: ${messageOf(error)}`);
+    } finally {
+      entry.isRefreshing = false;
+    }
+    entry.recheckAt = Date.now() + (this.#options.stale?.recheckMs ?? 0);
+    return undefined;
+  }
+
+  /** The entry may be larger than the client that set off its refresh can take over UDP. */
+  async #askInFull(query: Query): Promise<Refreshed | undefined> {
+    query.upstreamFlags |= Flag.AD;
+    const reply = await this.#next(query);
+    if (reply === DROP) return undefined;
+    if (!(reply.flags & Flag.TC) || query.client.protocol === 'tcp') return { reply, query };
+    return this.#askInFull(new Query(query.request, overTcp(query.client), query.route));
+  }
+
+  #replace(old: Entry, { reply, query }: Refreshed): boolean {
+    const kind = replyKind(reply, query.request);
+    if (!isUsableRefresh(reply, kind) || !hasQuestionOf(reply.packet.bytes, query.request)) return false;
+    if (this.#options.preferPositive && old.kind === 'answer' && kind !== 'answer' && !query.volatile) return false;
+    this.#stores.remove(query.key, old);
+    const entry = this.#learn(reply, kind, query);
+    if (entry !== undefined) Object.assign(entry, { hits: old.hits, lastHitAt: old.lastHitAt });
+    return true;
+  }
+}
+
+/** RFC 6840 5.8: only a client that set DO or AD is told that the data was validated. */
+function withAdIfAsked(reply: Reply, { request }: Query): Reply {
+  if (!(request.flags & Flag.AD) && !request.edns?.dnssecOk) reply.flags &= ~Flag.AD;
+  return reply;
+}
+
+/** Counts a hit, and says whether the entry is now both popular and close to its end. */
+function countHit(entry: Entry, now: number, { hits, gapMs, percent }: PrefetchOptions): boolean {
+  entry.hits = now - entry.lastHitAt > gapMs ? 1 : entry.hits + 1;
+  entry.lastHitAt = now;
+  return entry.hits >= hits && entry.secondsLeft(now) <= Math.ceil((entry.lifetime * percent) / 100);
+}
+
+/** Makes a refresh's reply the client's own, with all that was learnt about it on the way. */
+function adopt({ reply, query: fork }: Refreshed, query: Query): Reply {
+  if (fork.volatile) query.markVolatile();
+  for (const condition of fork.conditions ?? []) query.validWhile(condition);
+  query.reach(fork.lastPlugin);
+  return reply;
+}
+
+function overTcp({ family, address, port, localAddress, localPort }: Peer): Peer {
+  const peer: Peer = { protocol: 'tcp', family, address, port, localAddress, localPort, keep: () => peer };
+  return peer;
+}
+
+/** The promise's value, or undefined once `timeoutMs` has passed. A timeout of 0 never passes. */
+function within<Value>(timeoutMs: number, promise: Promise<Value>): Promise<Value | undefined> {
+  if (timeoutMs === 0) return promise;
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => resolve(undefined), timeoutMs);
+    promise.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}

@@ -1,0 +1,72 @@
+import type { Condition, Query } from '../../src/plugin/query.ts';
+import { Flag } from '../../src/wire/constants.ts';
+import type { EdnsOption } from '../../src/wire/edns.ts';
+import type { Packet } from '../../src/wire/packet.ts';
+import type { Reply } from '../../src/wire/reply.ts';
+import type { ReplyKind } from '../../src/wire/reply-kind.ts';
+
+const NO_CONDITIONS: readonly Condition[] = [];
+/** Roughly what an entry, its key and its place in a store cost. */
+const OVERHEAD_BYTES = 200;
+
+/**
+ * One kept reply. Times are the wall clock's, which unlike the monotonic one runs on while a laptop sleeps.
+ */
+export class Entry {
+  readonly packet: Packet;
+  readonly kind: ReplyKind;
+  readonly rcode: number;
+  readonly flags: number;
+  readonly options: readonly EdnsOption[] | undefined;
+  readonly conditions: readonly Condition[];
+  /** In seconds. */
+  readonly lifetime: number;
+  readonly storedAt: number = Date.now();
+  /** Hits in a row with no long pause between them, for `prefetch`. */
+  hits = 0;
+  lastHitAt = 0;
+  isRefreshing = false;
+  /** After a failed refresh, when the next may start. */
+  recheckAt = 0;
+
+  constructor(reply: Reply, kind: ReplyKind, lifetime: number, query: Query) {
+    this.packet = reply.packet.forKeeping();
+    this.kind = kind;
+    this.rcode = reply.rcode;
+    this.flags = reply.flags & (Flag.RA | Flag.AD);
+    // Copied into memory of their own, for the same reason as the packet.
+    this.options = reply.options?.map(({ code, data }) => ({ code, data: Buffer.alloc(data.length, data) }));
+    this.conditions = query.conditions?.slice() ?? NO_CONDITIONS;
+    this.lifetime = lifetime;
+  }
+
+  get memorySize(): number {
+    const optionBytes = this.options?.reduce((sum, { data }) => sum + OVERHEAD_BYTES + data.length, 0) ?? 0;
+    return OVERHEAD_BYTES + this.packet.questionEnd + this.packet.memorySize + optionBytes;
+  }
+
+  /** Rounded up, so it is zero or less exactly when the entry has expired. */
+  secondsLeft(now: number): number {
+    return Math.ceil(this.lifetime - (now - this.storedAt) / 1000);
+  }
+
+  /** If the clock was set back, the entry's age is unknown, and it counts as too old. */
+  isRecent(now: number, staleWindowMs: number): boolean {
+    return now >= this.storedAt && now < this.storedAt + this.lifetime * 1000 + staleWindowMs;
+  }
+
+  conditionsHold(): boolean {
+    for (let i = 0; i < this.conditions.length; i++) if (!this.conditions[i]()) return false;
+    return true;
+  }
+
+  replyTo(query: Query, ttl: number): Reply {
+    // A cache further out, around a lookup, must not outlive this entry's conditions either.
+    for (let i = 0; i < this.conditions.length; i++) query.validWhile(this.conditions[i]);
+    // CoreDNS sets AA on every hit, because some stub resolvers reject a reply with neither AA nor RA.
+    const reply = query.replyFrom(this.packet, this.rcode, this.flags | Flag.AA);
+    reply.ttl = ttl;
+    reply.options = this.options;
+    return reply;
+  }
+}

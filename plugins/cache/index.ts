@@ -1,0 +1,17 @@
+import { directiveText } from '../../src/corefile/parse.ts';
+import type { Plugin } from '../../src/plugin/contract.ts';
+import { Cache } from './cache.ts';
+import { readOptions } from './options.ts';
+import { CACHE } from './shared.ts';
+import { Stores } from './stores.ts';
+
+export default {
+  setup(context) {
+    const options = readOptions(context);
+    // A reload keeps the entries only if neither the cache nor anything behind it has changed.
+    const key = JSON.stringify([directiveText(context.directive), context.downstream()]);
+    const stores = context.source(key, () => new Stores(options));
+    context.share(CACHE, stores);
+    return (next) => new Cache(options, stores, next, context.log).handle;
+  },
+} satisfies Plugin;

@@ -1,0 +1,74 @@
+// Which replies are kept, where, and for how long.
+import type { Query } from '../../src/plugin/query.ts';
+import { Flag, Rcode, rcodes, Type } from '../../src/wire/constants.ts';
+import { type EdnsOption, OptionCode } from '../../src/wire/edns.ts';
+import type { Packet } from '../../src/wire/packet.ts';
+import type { Reply } from '../../src/wire/reply.ts';
+import type { ReplyKind } from '../../src/wire/reply-kind.ts';
+import type { CacheOptions, StoreOptions } from './options.ts';
+import type { StoreName } from './shared.ts';
+
+/** For replies whose records say nothing about how long they hold. */
+const FALLBACK_TTL = 5;
+
+export function storeFor(kind: ReplyKind): StoreName {
+  return kind === 'nodata' || kind === 'nxdomain' || kind === 'failure' ? 'denial' : 'success';
+}
+
+/** In seconds. It becomes the TTL of every record, whether or not the reply is kept. */
+export function lifetimeOf(kind: ReplyKind, packet: Packet, options: CacheOptions): number {
+  const ttl = packet.minTtl ?? FALLBACK_TTL;
+  if (kind === 'answer' || kind === 'partial') return clamp(ttl, options.success);
+  // RFC 2308 5: a denial holds for the smaller of its SOA's TTL and MINIMUM.
+  if (kind === 'nxdomain' || kind === 'nodata') return clamp(Math.min(ttl, packet.soaMinimum ?? ttl), options.denial);
+  return kind === 'failure' ? options.servfailMs / 1000 : clamp(FALLBACK_TTL, options.success);
+}
+
+function clamp(ttl: number, { minTtl, maxTtl }: StoreOptions): number {
+  return Math.min(Math.max(ttl, minTtl), maxTtl);
+}
+
+/** The reason that a reply can't be kept, to follow "because". Undefined if it can. */
+export function whyNotKept(reply: Reply, kind: ReplyKind, query: Query, options: CacheOptions): string | undefined {
+  const store = storeFor(kind);
+  if (reply.flags & Flag.TC) return 'it is truncated';
+  if (reply.options?.some(isScopedSubnet)) return "it holds only for this client's subnet";
+  if (kind === 'partial') return 'its answer stops short of the type asked for';
+  if (kind === 'nxdomain' && reply.packet.soaMinimum === undefined) return 'it has no SOA to say how long it holds';
+  if (kind === 'other') return whyNeverKept(reply);
+  if (options[store].disabled.covers(query.name)) return `'disable ${store}' covers the name`;
+  return lifetimeOf(kind, reply.packet, options) === 0 ? 'its lifetime is zero' : undefined;
+}
+
+function whyNeverKept({ rcode, packet }: Reply): string {
+  if (rcode === Rcode.NXDOMAIN && packet.answerCount > 0) return "it denies an alias's target";
+  if (rcode !== Rcode.NOERROR && rcode !== Rcode.NXDOMAIN) return `it is ${rcodes.name(rcode)}`;
+  return 'it is a transfer or a NOTIFY, or has a signature that is out of date';
+}
+
+/** Whether a refresh brought something to put in an entry's place. */
+export function isUsableRefresh(reply: Reply, kind: ReplyKind): boolean {
+  return reply.failure === undefined && !(reply.flags & Flag.TC) && kind !== 'failure' && kind !== 'other';
+}
+
+/** A TSIG record, always the last, signs one client's message with all its TTLs (RFC 8945). */
+export function isSigned(packet: Packet): boolean {
+  const count = packet.index.length;
+  return count > packet.answerCount + packet.authorityCount && packet.typeAt(count - 1) === Type.TSIG;
+}
+
+/**
+ * EDNS options belong to one hop, so most end here. A failure keeps its explanation (RFC 8914), and an answer for one
+ * subnet keeps its scope, without which a resolver that asked would give it to everyone (RFC 7871 7.3).
+ */
+export function optionsToPassOn({ options, rcode }: Reply): EdnsOption[] | undefined {
+  if (options === undefined || options.length === 0) return undefined;
+  const isFailure = rcode !== Rcode.NOERROR && rcode !== Rcode.NXDOMAIN;
+  const kept = options.filter((option) => (isFailure && option.code === OptionCode.EDE) || isScopedSubnet(option));
+  return kept.length === 0 ? undefined : kept;
+}
+
+/** The option's fourth byte is the length of the prefix that the answer holds for. */
+function isScopedSubnet({ code, data }: EdnsOption): boolean {
+  return code === OptionCode.SUBNET && data[3] !== 0;
+}
