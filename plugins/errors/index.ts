@@ -1,0 +1,69 @@
+import type { RE2JS } from 're2js';
+import { messageOf } from '../../src/common/errors.ts';
+import type { Log } from '../../src/common/log.ts';
+import { type Args, readDirective } from '../../src/plugin/args.ts';
+import type { Plugin } from '../../src/plugin/contract.ts';
+import { type Handler, replyFilter } from '../../src/plugin/handler.ts';
+import type { Query } from '../../src/plugin/query.ts';
+import { types } from '../../src/wire/constants.ts';
+import { Consolidator, type Rule } from './consolidator.ts';
+
+function readRule(args: Args, engine: typeof RE2JS): Rule {
+  const periodMs = args.duration();
+  const source = args.word('a regular expression');
+  let pattern: RE2JS;
+  try {
+    pattern = engine.compile(source);
+  } catch (error) {
+    throw args.error(messageOf(error));
+  }
+  const hasLevel = args.remaining > 0 && args.peek() !== 'show_first';
+  const level = hasLevel ? args.oneOf('warning', 'error', 'info', 'debug') : 'error';
+  return { periodMs, pattern, level: level === 'warning' ? 'warn' : level, showFirst: args.accept('show_first') };
+}
+
+/** Logs where an exception came from, and throws it on to the server, which counts it and answers SERVFAIL. */
+function loggingStacks(next: Handler, log: Log): Handler {
+  function rethrow(error: unknown): never {
+    if (error instanceof Error) for (const line of error.stack?.split('\n') ?? []) log.throttled('error', line);
+    throw error;
+  }
+  return (query) => {
+    try {
+      const result = next(query);
+      return result instanceof Promise ? result.catch(rethrow) : result;
+    } catch (error) {
+      return rethrow(error);
+    }
+  };
+}
+
+export default {
+  async setup({ directive, log, on }) {
+    // The regex engine costs 3 MB, so it is loaded only for a Corefile that needs it.
+    const re2 = directive.options.some(({ name }) => name === 'consolidate') ? await import('re2js') : undefined;
+    const consolidators: Consolidator[] = [];
+    let showsStacks = false;
+    readDirective(directive, (args) => args.remaining > 0 && args.oneOf('stdout'), {
+      consolidate: (args) => re2 && consolidators.push(new Consolidator(readRule(args, re2.RE2JS), log)),
+      stacktrace() {
+        showsStacks = true;
+      },
+    });
+    for (const consolidator of consolidators) on('stop', () => consolidator.flush());
+
+    function report(query: Query, rcode: number, cause: string): void {
+      const line = `${rcode} ${query.name} ${types.name(query.type)}: ${cause}`;
+      const consolidator = consolidators.find((candidate) => candidate.matches(cause));
+      if (consolidator === undefined) log.throttled('error', line);
+      else consolidator.add(line);
+      query.trace?.note(consolidator === undefined ? 'Logged the failure.' : 'Counted the failure for a summary line.');
+    }
+
+    const watch = replyFilter((reply, query) => {
+      if (reply.failure?.cause !== undefined) report(query, reply.rcode, reply.failure.cause);
+      return reply;
+    });
+    return (next) => watch(showsStacks ? loggingStacks(next, log) : next);
+  },
+} satisfies Plugin;

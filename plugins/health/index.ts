@@ -1,0 +1,32 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { mapAll } from '../../src/common/errors.ts';
+import { type Args, readDirective } from '../../src/plugin/args.ts';
+import type { HttpAddress, Plugin } from '../../src/plugin/contract.ts';
+import { durationText } from '../../src/plugin/duration.ts';
+import { sendText } from '../../src/plugin/http.ts';
+import { SelfCheck } from './self-check.ts';
+
+export default {
+  repeatable: true,
+  setup({ directives, http, service, on, log }) {
+    let address: HttpAddress = { host: '', port: 8080 };
+    let lameduckMs = 0;
+    function readAddress(args: Args): void {
+      if (args.remaining > 0) address = args.httpAddress();
+    }
+    function lameduck(args: Args): void {
+      lameduckMs = args.duration();
+    }
+    mapAll(directives, (directive) => readDirective(directive, readAddress, { lameduck }));
+
+    http(address, '/health', (_, response) => sendText(response, 200, 'OK'));
+    service(JSON.stringify(address), () => new SelfCheck(address, log));
+    // Clients go on sending here until they learn that the pod is leaving, so it goes on answering for a while.
+    on('shutdown', async () => {
+      if (lameduckMs === 0) return;
+      log.info(`Going into lameduck mode for ${durationText(lameduckMs)}`);
+      await sleep(lameduckMs);
+    });
+    return undefined;
+  },
+} satisfies Plugin;

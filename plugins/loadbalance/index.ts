@@ -1,0 +1,86 @@
+import { ConfigError } from '../../src/common/errors.ts';
+import { FileError } from '../../src/common/text-file.ts';
+import { type Args, readDirective } from '../../src/plugin/args.ts';
+import type { Plugin, SetupContext } from '../../src/plugin/contract.ts';
+import { replyFilter } from '../../src/plugin/handler.ts';
+import type { Network } from '../../src/wire/address.ts';
+import { Rcode, Type } from '../../src/wire/constants.ts';
+import { moveToFront, shuffle } from './addresses.ts';
+import { balance, type Policy } from './balance.ts';
+import { WeightFile } from './weights.ts';
+
+const ROUND_ROBIN: Policy = {
+  note: 'Shuffled the addresses, so that clients that take the first one spread out.',
+  othersLast: false,
+  comparesNames: false,
+  shufflesMx: true,
+  arrange: shuffle,
+};
+
+function weighted(file: WeightFile): Policy {
+  return {
+    note: 'Drew the first address by weight.',
+    othersLast: false,
+    comparesNames: true,
+    shufflesMx: false,
+    arrange: (addresses) => file.drawFirst(addresses),
+  };
+}
+
+/** Does what `first` does, and then moves the addresses inside `networks` to the front. */
+function preferring(networks: Network[], first: Policy | undefined): Policy | undefined {
+  if (networks.length === 0) return first;
+  return {
+    note: `${first?.note ?? ''} Addresses in ${networks.join(', ')} go first.`.trim(),
+    othersLast: true,
+    comparesNames: true,
+    shufflesMx: first?.shufflesMx ?? false,
+    arrange(addresses) {
+      first?.arrange(addresses);
+      moveToFront(addresses, networks);
+    },
+  };
+}
+
+function followWeights({ directive, source, warn, log }: SetupContext, path: string, reloadMs: number): WeightFile {
+  const file = source(`${reloadMs} ${path}`, () => new WeightFile(path, reloadMs, log));
+  try {
+    file.load();
+  } catch (error) {
+    if (!(error instanceof FileError)) throw error;
+    if (reloadMs === 0 || error.code !== 'ENOENT') throw new ConfigError(directive, `loadbalance: ${error.message}`);
+    warn(directive, `loadbalance: ${error.message}; every address weighs 1 until it appears`);
+  }
+  return file;
+}
+
+export default {
+  setup(context) {
+    const networks: Network[] = [];
+    let path: string | undefined;
+    let reloadMs = 30_000;
+    function readMode(args: Args): void {
+      if (args.remaining === 0 || args.oneOf('round_robin', 'weighted') === 'round_robin') return;
+      path = context.path(args.word('the file of weights'));
+    }
+    readDirective(context.directive, readMode, {
+      prefer: (args) => networks.push(...args.oneOrMore(() => args.network())),
+      reload(args) {
+        if (path === undefined) throw args.error("only 'loadbalance weighted FILE' has a file to reload");
+        reloadMs = args.duration();
+      },
+    });
+
+    const weights = path === undefined ? undefined : followWeights(context, path, reloadMs);
+    const forAddresses = preferring(networks, weights === undefined ? ROUND_ROBIN : weighted(weights));
+    const forOthers = preferring(networks, weights === undefined ? ROUND_ROBIN : undefined);
+    return replyFilter((reply, query) => {
+      if (reply.packet.index.length < 2 || reply.rcode !== Rcode.NOERROR) return reply;
+      const { type } = query;
+      if (type === Type.AXFR || type === Type.IXFR) return reply;
+      const policy = type === Type.A || type === Type.AAAA || type === Type.SRV ? forAddresses : forOthers;
+      if (policy !== undefined && balance(reply, policy)) query.trace?.note(policy.note);
+      return reply;
+    });
+  },
+} satisfies Plugin;

@@ -1,0 +1,89 @@
+import { performance } from 'node:perf_hooks';
+import { mapAll } from '../../src/common/errors.ts';
+import { Log } from '../../src/common/log.ts';
+import type { Directive } from '../../src/corefile/parse.ts';
+import { type Args, readDirective } from '../../src/plugin/args.ts';
+import type { Plugin, SetupContext } from '../../src/plugin/contract.ts';
+import { DROP, type Outcome } from '../../src/plugin/handler.ts';
+import type { Query } from '../../src/plugin/query.ts';
+import { Zones } from '../../src/wire/name.ts';
+import { type ReplyKind, replyKind } from '../../src/wire/reply-kind.ts';
+import { compileFormat, type Format, METADATA_PLACEHOLDER } from './format.ts';
+
+type ReplyClass = 'success' | 'denial' | 'error';
+
+const CLASS_OF: Record<ReplyKind, ReplyClass> = {
+  answer: 'success',
+  empty: 'success',
+  partial: 'success',
+  nodata: 'denial',
+  nxdomain: 'denial',
+  failure: 'error',
+  other: 'error',
+};
+
+interface Rule {
+  readonly names: Zones;
+  readonly format: Format;
+  /** Undefined for all. */
+  readonly classes: ReadonlySet<string> | undefined;
+}
+
+function readRule(directive: Directive, warn: SetupContext['warn']): Rule {
+  const names: string[] = directive.args.length === 0 ? ['.'] : [];
+  const classes = new Set<string>();
+  let format = '{common}';
+  function readWord(args: Args): void {
+    if (args.remaining === 1 && args.peek()?.includes('{')) format = args.word('a format');
+    else names.push(...args.zone());
+  }
+  function readClass(args: Args): void {
+    classes.add(args.oneOf('all', 'success', 'denial', 'error'));
+  }
+  readDirective(directive, (args) => args.all(() => readWord(args)), {
+    class: (args) => args.oneOrMore(() => readClass(args)),
+  });
+  if (names.length === 0) warn(directive, "log: a format with no name before it logs nothing; write 'log . FORMAT'");
+  if (METADATA_PLACEHOLDER.test(format)) warn(directive, "log: there is no metadata, so {/LABEL} is always '-'");
+  const isAll = classes.size === 0 || classes.has('all');
+  return { names: new Zones(names), format: compileFormat(format), classes: isAll ? undefined : classes };
+}
+
+function ruleFor(name: string, rules: readonly Rule[]): Rule | undefined {
+  for (const rule of rules) if (rule.names.covers(name)) return rule;
+  return undefined;
+}
+
+function classOf(outcome: Outcome, query: Query): ReplyClass {
+  return outcome === DROP ? 'error' : CLASS_OF[replyKind(outcome, query.request)];
+}
+
+export default {
+  repeatable: true,
+  setup(context) {
+    const rules = mapAll(context.directives, (directive) => readRule(directive, context.warn));
+    // Query lines carry no `plugin/log:` prefix.
+    const log = new Log(context.log);
+
+    function write(outcome: Outcome, query: Query, { classes, format }: Rule, startedAt: number): Outcome {
+      if (classes === undefined || classes.has(classOf(outcome, query))) {
+        log.info(format(query, outcome, performance.now() - startedAt));
+      }
+      return outcome;
+    }
+
+    function writeLater(result: Promise<Outcome>, query: Query, rule: Rule, startedAt: number): Promise<Outcome> {
+      return result.then((outcome) => write(outcome, query, rule, startedAt));
+    }
+
+    return (next) => (query) => {
+      const rule = ruleFor(query.name, rules);
+      if (rule === undefined) return next(query);
+      const startedAt = performance.now();
+      const result = next(query);
+      return result instanceof Promise
+        ? writeLater(result, query, rule, startedAt)
+        : write(result, query, rule, startedAt);
+    };
+  },
+} satisfies Plugin;

@@ -1,0 +1,81 @@
+// /metrics over TLS, on a listener of its own.
+import { createServer as createHttpsServer, type Server as HttpsServer } from 'node:https';
+import { createServer, type Socket } from 'node:net';
+import { messageOf, UserError } from '../../src/common/errors.ts';
+import { countLimitReached, LIMITS } from '../../src/common/limits.ts';
+import type { Log } from '../../src/common/log.ts';
+import type { HttpAddress, HttpHandler, Resource } from '../../src/plugin/contract.ts';
+import { sendText } from '../../src/plugin/http.ts';
+import { listenOn } from '../../src/transport/stream-server.ts';
+import { hostPortText } from '../../src/wire/address.ts';
+import { readWebConfig } from './web-config.ts';
+
+export { readWebConfig };
+
+const IDLE_MS = 10_000;
+const REREAD_MS = 1000;
+
+export class HttpsListener implements Resource {
+  readonly #address: HttpAddress;
+  readonly #scrape: HttpHandler;
+  readonly #log: Log;
+  readonly #listener = createServer((socket) => this.#accept(socket));
+  readonly #sockets = new Set<Socket>();
+  #file = '';
+  #https: HttpsServer | undefined;
+  #readAt = 0;
+
+  constructor(address: HttpAddress, scrape: HttpHandler, log: Log) {
+    this.#address = address;
+    this.#scrape = scrape;
+    this.#log = log;
+  }
+
+  /** Names the web configuration file. A reload can name another, and the port stays open. */
+  use(file: string): void {
+    this.#file = file;
+    this.#readAt = 0;
+  }
+
+  async open(): Promise<void> {
+    const { host, port } = this.#address;
+    this.#listener.maxConnections = LIMITS.http_connections;
+    this.#listener.on('drop', () => countLimitReached('http_connections'));
+    try {
+      await listenOn(this.#listener, host === 'localhost' ? '127.0.0.1' : host, port);
+    } catch (error) {
+      throw new UserError(`prometheus: cannot listen on ${hostPortText(host, port)}: ${messageOf(error)}`);
+    }
+  }
+
+  close(): Promise<void> {
+    for (const socket of this.#sockets) socket.destroy();
+    return new Promise((resolve) => this.#listener.close(() => resolve()));
+  }
+
+  #accept(socket: Socket): void {
+    // Reading the files again picks up a renewed certificate.
+    if (this.#file !== '' && Math.abs(Date.now() - this.#readAt) > REREAD_MS) this.#read();
+    this.#sockets.add(socket.on('close', () => this.#sockets.delete(socket)));
+    if (this.#https === undefined) socket.destroy();
+    else this.#https.emit('connection', socket);
+  }
+
+  #read(): void {
+    this.#readAt = Date.now();
+    try {
+      const options = { ...readWebConfig(this.#file), handshakeTimeout: IDLE_MS };
+      this.#https = createHttpsServer(options, async (request, response) => {
+        try {
+          if (request.url?.split('?')[0] === '/metrics') await this.#scrape(request, response);
+          else sendText(response, 404, 'Not found');
+        } catch (error) {
+          this.#log.throttled('error', `HTTPS ${request.url}: ${messageOf(error)}`);
+          response.destroy();
+        }
+      }).setTimeout(IDLE_MS);
+    } catch (error) {
+      this.#log.throttled('warn', `Keeping the old TLS settings: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { ConfigError } from '../../src/common/errors.ts';
+import { gauge, snapshotMetrics } from '../../src/common/metrics.ts';
+import { FileError } from '../../src/common/text-file.ts';
+import { type Args, readDirective } from '../../src/plugin/args.ts';
+import type { HttpAddress, HttpHandler, Plugin, SetupContext } from '../../src/plugin/contract.ts';
+import { hostPortText } from '../../src/wire/address.ts';
+import { processMetrics, runtimeMetrics } from './process.ts';
+import { render } from './render.ts';
+import { countTraffic } from './traffic.ts';
+
+const enabled = gauge('coredns_plugin_enabled', "The plugins in each block's chain.", [
+  'server',
+  'zone',
+  'view',
+  'name',
+]);
+
+const scrape: HttpHandler = async (_, response) => {
+  const { contentType, text } = await render(snapshotMetrics());
+  response.writeHead(200, { 'content-type': contentType }).end(text);
+};
+
+function reportPlugins({ block, server, on }: SetupContext): void {
+  const series: string[][] = [];
+  on('start', () => {
+    for (const { scheme, address, port } of server.endpoints(block)) {
+      for (const { zone } of block.keys.filter((key) => key.scheme === scheme && key.port === port)) {
+        series.push(...block.chain.map((name) => [`${scheme}://${hostPortText(address, port)}`, zone, '', name]));
+      }
+    }
+    for (const labels of series) enabled.with(...labels).value = 1;
+  });
+  on('stop', () => {
+    for (const labels of series) enabled.remove(...labels);
+  });
+}
+
+async function serveOverTls(context: SetupContext, address: HttpAddress, file: string): Promise<void> {
+  const { HttpsListener, readWebConfig } = await import('./https.ts');
+  try {
+    readWebConfig(file);
+  } catch (error) {
+    throw error instanceof FileError ? new ConfigError(context.directive, `prometheus: ${error.message}`) : error;
+  }
+  const listener = context.service(JSON.stringify(address), () => new HttpsListener(address, scrape, context.log));
+  context.on('start', () => listener.use(file));
+}
+
+export default {
+  async setup(context) {
+    let address: HttpAddress = { host: 'localhost', port: 9153 };
+    let webConfig: string | undefined;
+    function readAddress(args: Args): void {
+      if (args.remaining > 0) address = args.httpAddress();
+    }
+    readDirective(context.directive, readAddress, {
+      runtime_metrics: () => context.service('runtime', runtimeMetrics),
+      tls(args) {
+        webConfig = context.path(args.word('a web configuration file'));
+      },
+    });
+
+    if (webConfig === undefined) context.http(address, '/metrics', scrape);
+    else await serveOverTls(context, address, webConfig);
+    context.service('process', processMetrics);
+    reportPlugins(context);
+    context.block.settings.onDropped = countTraffic;
+    return countTraffic;
+  },
+} satisfies Plugin;

@@ -1,0 +1,25 @@
+import { mapAll } from '../../src/common/errors.ts';
+import { type Args, readDirective } from '../../src/plugin/args.ts';
+import type { Plugin } from '../../src/plugin/contract.ts';
+import { Poller } from './poller.ts';
+
+export default {
+  repeatable: true,
+  setup({ directives, server, service, on, log }) {
+    let intervalMs = 30_000;
+    let jitterMs = 15_000;
+    function readTimes(args: Args): void {
+      // The upper bound leaves room for the jitter within what a timer can wait.
+      if (args.remaining > 0) intervalMs = args.duration(2000, 400 * 3_600_000);
+      if (args.remaining > 0) jitterMs = args.duration();
+      if (jitterMs > 0 && jitterMs < 1000) throw args.error('the jitter must be 0, or at least 1s');
+    }
+    mapAll(directives, (directive) => readDirective(directive, readTimes));
+
+    // Replicas draw different periods, so that they don't all reload at the same moment.
+    const periodMs = intervalMs + (Math.random() - 0.5) * Math.min(jitterMs, intervalMs / 2);
+    const poller = service('poller', () => new Poller(server, log));
+    on('start', () => poller.follow(periodMs));
+    return undefined;
+  },
+} satisfies Plugin;
