@@ -22,11 +22,13 @@ export function parseFlags<const Options extends Flags>(
   options: Options,
   maxPositionals = 0,
 ): Parsed<Options> {
-  const doubled = args.map((arg) => {
+  const doubled = args.flatMap((arg) => {
     const name = /^--?([a-z][^=]*)/i.exec(arg)?.[1];
     if (name === undefined) return arg;
     if (!Object.hasOwn(options, name))
       throw new UsageError(`unknown flag ${arg}${didYouMean(name, Object.keys(options))}`);
+    // Go also takes `-quiet=true` and `-quiet=false`.
+    if (options[name].type === 'boolean' && /=(true|false)$/.test(arg)) return arg.endsWith('true') ? `--${name}` : [];
     return arg.replace(/^--?/, '--');
   });
   let parsed: Parsed<Options>;

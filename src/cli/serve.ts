@@ -56,8 +56,9 @@ async function run(args: string[]): Promise<number> {
   const udp = await chooseUdpTransport();
   const server = new Server({ corefile, catalog, udp, dnsPort, log: new Log(output.sink) });
   const exitCode = obeySignals(server);
-  if (flags.pidfile !== undefined) writePidFile(flags.pidfile);
   await server.start();
+  // Only now, or a second copy that finds the port busy would take the first one's file away.
+  if (flags.pidfile !== undefined) writePidFile(flags.pidfile);
   if (!flags.quiet) {
     const hints = corefile.isPackaged ? [`Try: dig @127.0.0.1 -p ${dnsPort} kubernetes.default.svc.cluster.local`] : [];
     for (const line of [...zoneLines(server), `UDP: ${udp.description}`, VERSION_LINE, ...hints]) output.announce(line);
@@ -87,7 +88,7 @@ function obeySignals(server: Server): Promise<number> {
     process.on('SIGINT', () => (++interrupts === 1 ? stop(0) : process.exit(2)));
     process.on('SIGQUIT', () => process.exit(0));
     process.on('SIGUSR1', () => void server.reload());
-    process.on('SIGHUP', () => {});
+    for (const ignored of ['SIGHUP', 'SIGUSR2']) process.on(ignored, () => {});
   });
 }
 

@@ -1,3 +1,5 @@
+import { printable } from './log.ts';
+
 /** A place in a file that a user wrote. */
 export interface Place {
   readonly file: string;
@@ -20,7 +22,8 @@ export class ConfigError extends UserError {
   readonly reason: string;
 
   constructor({ file, line }: Place, reason: string) {
-    super(`${file}:${line}: ${reason}`);
+    // A quoted word may hold a line break, and one mistake must stay one line.
+    super(printable(`${file}:${line}: ${reason}`));
     this.place = { file, line };
     this.reason = reason;
   }

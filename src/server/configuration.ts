@@ -3,7 +3,7 @@ import { messageOf } from '../common/errors.ts';
 import type { Log } from '../common/log.ts';
 import type { Scheme } from '../corefile/keys.ts';
 import type { Corefile, Warning } from '../corefile/parse.ts';
-import type { HttpAddress, HttpHandler, LifecycleEvent } from '../plugin/contract.ts';
+import type { Block, HttpAddress, HttpHandler, LifecycleEvent } from '../plugin/contract.ts';
 import type { ConfiguredBlock } from './block.ts';
 import type { Lease } from './resources.ts';
 import { Site } from './site.ts';
@@ -80,7 +80,7 @@ export function normalHost(host: string): string {
   return host === '0.0.0.0' || host === '::' ? '' : host;
 }
 
-function boundAddresses({ settings }: ConfiguredBlock, interfaces: Map<string, string[]>): string[] {
+export function boundAddresses({ settings }: Block, interfaces: Map<string, string[]>): string[] {
   const resolve = (word: string): string[] => (isIP(word) ? [normalHost(word)] : (interfaces.get(word) ?? []));
   if (settings.bind.length === 0) return [''];
   return settings.bind.flatMap(({ include, except }) => {

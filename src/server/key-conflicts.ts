@@ -1,15 +1,18 @@
+import { isIP } from 'node:net';
 import { ConfigError, placeText } from '../common/errors.ts';
+import { interfaceAddresses } from '../common/interfaces.ts';
 import type { ServerKey } from '../corefile/keys.ts';
 import type { Block } from '../plugin/contract.ts';
+import { boundAddresses } from './configuration.ts';
 
 /** Keys that can't all be served: a zone claimed twice on one address and port, or two schemes on one port. */
 export function keyConflicts(blocks: readonly Block[]): ConfigError[] {
   const errors = new Map<ServerKey['token'], ConfigError>();
   const claims = new Map<string, { key: ServerKey; bound: string[] }[]>();
   const schemes = new Map<number, ServerKey>();
-  for (const { keys, settings } of blocks) {
-    const bound = settings.bind.flatMap(({ include }) => include);
-    for (const key of keys) {
+  for (const block of blocks) {
+    const bound = placesOf(block);
+    for (const key of block.keys) {
       const label = `${key.scheme}://${key.zone}:${key.port}`;
       const refuse = (reason: string, other: ServerKey): void => {
         errors.set(
@@ -28,6 +31,14 @@ export function keyConflicts(blocks: readonly Block[]): ConfigError[] {
     }
   }
   return [...errors.values()];
+}
+
+/** The addresses that a block is bound to now, and the interfaces that it waits for. */
+function placesOf(block: Block): string[] {
+  const named = block.settings.bind.flatMap(({ include }) => include);
+  if (named.length === 0) return [];
+  const interfaces = interfaceAddresses();
+  return [...boundAddresses(block, interfaces), ...named.filter((word) => !isIP(word) && !interfaces.has(word))];
 }
 
 /** No `bind` means every address. */

@@ -93,7 +93,7 @@ describe('serving', () => {
     expect(new Set(lines.map(({ level }) => level))).toEqual(new Set(['info', 'warn', 'error']));
     for (const line of lines)
       expect(line).toMatchObject({ time: expect.stringMatching(/Z$/), msg: expect.any(String) });
-    expect(lines.at(-1).msg).toContain("unknown directive 'two\nlines'");
+    expect(lines.at(-1).msg).toContain("unknown directive 'two\\u000alines'");
   });
 
   it('refuses a busy port, and leaves the pid file to the process that has it', async () => {
