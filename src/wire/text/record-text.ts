@@ -1,0 +1,51 @@
+// Records as dig prints them.
+import { WireError } from '../bytes.ts';
+import { classes, types } from '../constants.ts';
+import type { ResourceRecord } from '../record.ts';
+import { DataReader, Words } from './cursors.ts';
+import { entriesOf } from './entries.ts';
+import { LAYOUTS } from './layouts.ts';
+import { readData } from './parse-record.ts';
+import { hexText, nameText } from './values.ts';
+
+const TAB_WIDTH = 8;
+/** Where dig starts the TTL, the class, the type and the data. */
+const COLUMNS = [24, 32, 40, 48];
+
+/** One line in dig's columns. It is printable ASCII and tabs whatever the record holds, and never throws. */
+export function recordText(record: ResourceRecord): string {
+  const [owner, ...rest] = recordColumns(record);
+  let text = owner;
+  let column = owner.length;
+  for (const [i, field] of rest.entries()) {
+    const start = Math.max(COLUMNS[i], column + 1);
+    const tabs = Math.floor(start / TAB_WIDTH) - Math.floor(column / TAB_WIDTH);
+    text += (tabs > 0 ? '\t'.repeat(tabs) : ' ') + field;
+    column = start + field.length;
+  }
+  return text;
+}
+
+/** The owner, TTL, class, type and data, for those who lay them out themselves. */
+export function recordColumns(record: ResourceRecord): [string, string, string, string, string] {
+  const { name, ttl, type } = record;
+  return [nameText(name), String(ttl), classes.name(record.class), types.name(type), dataText(record)];
+}
+
+/** The data alone, as `dig +short` prints it. Data that its type's own form can't express gets the generic one. */
+export function dataText({ type, data }: Pick<ResourceRecord, 'type' | 'data'>): string {
+  return fieldsText(type, data) ?? `\\# ${data.length} ${hexText(data)}`.trimEnd();
+}
+
+function fieldsText(type: number, data: Buffer): string | undefined {
+  try {
+    const reader = new DataReader(data);
+    const text = (LAYOUTS[type] ?? []).map((field) => field.print(reader)).join(' ');
+    // The data may come from any server. Reading the text back proves that it hides nothing.
+    const [entry] = /[^ -~]/.test(text) ? [] : entriesOf(text);
+    return entry !== undefined && readData(type, new Words(entry, '.')).equals(data) ? text.trimEnd() : undefined;
+  } catch (error) {
+    if (error instanceof WireError) return undefined;
+    throw error;
+  }
+}
