@@ -47,7 +47,9 @@ describe.each([
       expect(workersOf(server)).toHaveLength(1);
       // With the first process frozen, only the worker can answer.
       server.signal('SIGSTOP');
-      const queries = Array.from({ length: 30 }, (_, i) => ask(server, 'me.test', 'A', { tcp: i === 0, timeoutMs: 20_000 }));
+      const queries = Array.from({ length: 30 }, (_, i) =>
+        ask(server, 'me.test', 'A', { tcp: i === 0, timeoutMs: 20_000 }),
+      );
       await Promise.all([queries[0], Promise.race(queries.slice(1))]);
       server.signal('SIGCONT');
       await Promise.all(queries);
@@ -60,8 +62,12 @@ describe.each([
     });
 
     it('reloads every process, changes their number, and replaces one that dies', async () => {
-      const [one, two] = [await scriptedUpstream(answering('192.0.2.1')), await scriptedUpstream(answering('192.0.2.2'))];
-      const corefile = (count, { address }, extra = '') => `. {\n multisocket ${count}\n forward . ${address}\n ${extra}\n}`;
+      const [one, two] = [
+        await scriptedUpstream(answering('192.0.2.1')),
+        await scriptedUpstream(answering('192.0.2.2')),
+      ];
+      const corefile = (count, { address }, extra = '') =>
+        `. {\n multisocket ${count}\n forward . ${address}\n ${extra}\n}`;
       const server = await start(corefile(2, one));
       expect(await distinctAnswers(server, 'a.test')).toEqual(['192.0.2.1']);
       expect(await reload(server, corefile(2, two, 'typo'))).toContain('failed');
@@ -109,7 +115,9 @@ describeWith(['cluster'], 'with an API server', () => {
     await cluster.admin.create(service({ name: 'early', clusterIP: '10.96.0.31' }));
     const port = await freePort();
     const kubernetes = `kubernetes cluster.local { kubeconfig ${cluster.kubeconfig} }`;
-    const server = await startCorelet(`. {\n multisocket 3\n prometheus 127.0.0.1:${port}\n cache 30\n ${kubernetes}\n}`);
+    const server = await startCorelet(
+      `. {\n multisocket 3\n prometheus 127.0.0.1:${port}\n cache 30\n ${kubernetes}\n}`,
+    );
     onTestFinished(() => server.kill());
     const answers = (name) => distinctAnswers(server, `${name}.default.svc.cluster.local`);
     expect([await answers('early'), await answers('late')]).toEqual([['10.96.0.31'], ['NXDOMAIN']]);

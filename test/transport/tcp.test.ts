@@ -96,7 +96,8 @@ it('stops reading at the limit of waiting queries, and loses none', async () => 
 
 it('loses no reply to a client that reads late', async () => {
   const { socket, ids } = await connectTo(await serveWithGate());
-  const padded = (id) => framed(encodeQuery('fast', 'A', { id, ednsOptions: [{ code: 12, data: Buffer.alloc(30_000) }] }));
+  const padded = (id) =>
+    framed(encodeQuery('fast', 'A', { id, ednsOptions: [{ code: 12, data: Buffer.alloc(30_000) }] }));
   socket.pause();
   for (let id = 0; id < 400; id++) socket.write(padded(id));
   await sleep(200);

@@ -141,7 +141,10 @@ describe.each([
 
     it('moves between the wildcard and one address at a reload', async () => {
       const server = await start(build, '. { whoami }');
-      for (const [bind, host] of [['bind 127.0.0.5', '127.0.0.5'], ['', '::1']]) {
+      for (const [bind, host] of [
+        ['bind 127.0.0.5', '127.0.0.5'],
+        ['', '::1'],
+      ]) {
         const from = server.output.length;
         server.writeFile('Corefile', `. {\n whoami\n ${bind}\n}`);
         server.signal('SIGUSR1');
