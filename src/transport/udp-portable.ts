@@ -3,10 +3,18 @@ import { createSocket, type RemoteInfo, Socket } from 'node:dgram';
 import { isIPv6 } from 'node:net';
 import { countLimitReached, LIMITS } from '../common/limits.ts';
 import { copyOf } from '../wire/bytes.ts';
-import { type Client, type Listener, type Receiver, SHARED_OUTBOX, type UdpTransport } from './transport.ts';
+import {
+  type Client,
+  type Listener,
+  type Receiver,
+  SHARED_OUTBOX,
+  type Share,
+  type UdpTransport,
+} from './transport.ts';
 
 /** Room for a burst while the event loop is busy. The kernel caps it at net.core.rmem_max. */
-const RECEIVE_BUFFER_SIZE = 4 * 1024 * 1024;
+const SOCKET_BUFFER_SIZE = 4 * 1024 * 1024;
+const RETRY_MS = 1;
 
 /** A socket for numeric addresses only. Node's own lookup would put every send off to the next tick. */
 export function createUdpSocket(address: string): Socket {
@@ -21,47 +29,68 @@ export const portableUdp: UdpTransport = {
   description: 'portable (node:dgram)',
   canBindWildcard: false,
   async listen(address, port, receive, share) {
-    if (share?.handle instanceof Socket) return serveUdpSocket(share.handle, receive);
+    if (share?.handle instanceof Socket) return new ServedSocket(share.handle, receive);
     const socket = createUdpSocket(address);
     return new Promise((resolve, reject) => {
       socket.once('error', (error) => socket.close(() => reject(error)));
-      socket.bind({ address, port, exclusive: true }, () => resolve(serveUdpSocket(socket, receive)));
+      socket.bind({ address, port, exclusive: true }, () => resolve(new ServedSocket(socket, receive)));
     });
   },
 };
 
-interface Bound {
-  readonly socket: Socket;
+class ServedSocket implements Listener {
   readonly address: string;
   readonly port: number;
-  isOpen: boolean;
-}
+  readonly #socket: Socket;
+  /** Replies that met a full send buffer. libuv has a queue too, but fails all of it for one bad destination. */
+  readonly #backlog: { bytes: Buffer; to: RemoteInfo }[] = [];
+  #isOpen = true;
 
-function serveUdpSocket(socket: Socket, receive: Receiver): Listener {
-  const bound: Bound = { socket, ...socket.address(), isOpen: true };
-  // From here on an error concerns one datagram, and UDP's clients ask again.
-  socket.removeAllListeners('error').on('error', () => {});
-  socket.on('message', (bytes, sender) => receive(bytes, bytes.length, new DatagramClient(bound, sender)));
-  try {
-    socket.setRecvBufferSize(RECEIVE_BUFFER_SIZE);
-  } catch {
-    // macOS refuses a size above its cap, where Linux trims it. The default still works.
+  constructor(socket: Socket, receive: Receiver) {
+    ({ address: this.address, port: this.port } = socket.address());
+    this.#socket = socket;
+    // From here on an error concerns one datagram, and UDP's clients ask again.
+    socket.removeAllListeners('error').on('error', () => {});
+    socket.on('message', (bytes, sender) => receive(bytes, bytes.length, new DatagramClient(this, sender)));
+    try {
+      socket.setRecvBufferSize(SOCKET_BUFFER_SIZE);
+      socket.setSendBufferSize(SOCKET_BUFFER_SIZE);
+    } catch {
+      // macOS refuses a size above its cap, where Linux trims it. The default still works.
+    }
   }
-  return {
-    share: () => ({ handle: socket }),
-    close() {
-      bound.isOpen = false;
-      return new Promise((resolve) => socket.close(resolve));
-    },
-  };
+
+  send(bytes: Buffer, to: RemoteInfo): void {
+    // Node throws on port 0, which only a forged datagram comes from.
+    if (!this.#isOpen || to.port === 0) return;
+    if (this.#backlog.length === 0 && this.#socket.getSendQueueCount() === 0)
+      this.#socket.send(bytes, to.port, to.address);
+    else if (this.#backlog.length >= LIMITS.udp_send_queue) countLimitReached('udp_send_queue');
+    else if (this.#backlog.push({ bytes, to }) === 1) this.#retrySoon();
+  }
+
+  share(): Share {
+    return { handle: this.#socket };
+  }
+
+  close(): Promise<void> {
+    this.#isOpen = false;
+    return new Promise((resolve) => this.#socket.close(resolve));
+  }
+
+  #retrySoon(): void {
+    setTimeout(() => {
+      for (const { bytes, to } of this.#backlog.splice(0)) this.send(bytes, to);
+    }, RETRY_MS);
+  }
 }
 
 class DatagramClient implements Client {
-  readonly #bound: Bound;
+  readonly #socket: ServedSocket;
   readonly #sender: RemoteInfo;
 
-  constructor(bound: Bound, sender: RemoteInfo) {
-    this.#bound = bound;
+  constructor(socket: ServedSocket, sender: RemoteInfo) {
+    this.#socket = socket;
     this.#sender = sender;
   }
 
@@ -82,11 +111,11 @@ class DatagramClient implements Client {
   }
 
   get localAddress(): string {
-    return this.#bound.address;
+    return this.#socket.address;
   }
 
   get localPort(): number {
-    return this.#bound.port;
+    return this.#socket.port;
   }
 
   get outbox(): Buffer {
@@ -94,11 +123,7 @@ class DatagramClient implements Client {
   }
 
   send(length: number): void {
-    const { socket, isOpen } = this.#bound;
-    // Node throws on port 0, which only a forged datagram comes from.
-    if (!isOpen || this.port === 0) return;
-    if (socket.getSendQueueCount() >= LIMITS.udp_send_queue) countLimitReached('udp_send_queue');
-    else socket.send(copyOf(SHARED_OUTBOX, length), this.port, this.address);
+    this.#socket.send(copyOf(SHARED_OUTBOX, length), this.#sender);
   }
 
   drop(): void {}

@@ -54,7 +54,8 @@ it('finds the same messages wherever a stream is cut', () => {
         deframer.push(Buffer.from(stream.subarray(at, at + sizes[turn % sizes.length])));
         for (let message = deframer.next(); message; message = deframer.next()) found.push(message);
       }
-      expect(found).toEqual(messages.map((message) => Buffer.from(message)));
+      const hex = (message) => Buffer.from(message).toString('hex');
+      expect(found.map(hex)).toEqual(messages.map(hex));
     },
   );
   fc.assert(property, { seed: 53, numRuns: 200 });

@@ -56,7 +56,7 @@ async function collector(network = hostNetwork, host = '127.0.0.1') {
 
 async function privateHost(options) {
   const namespace = await Namespace.create(options);
-  onTestFinished(() => namespace.close());
+  onTestFinished(() => namespace.stop());
   return namespace;
 }
 
