@@ -9,7 +9,9 @@ import type { CacheOptions } from './options.ts';
 import type { CachedReply, CacheView, StoreName } from './shared.ts';
 
 const STORE_NAMES = ['success', 'denial'] as const;
-const sizes = gauge('coredns_cache_entries', 'Replies in the cache.', ['server', 'type', 'zones', 'view']);
+const sizes = gauge('coredns_cache_entries', 'Replies in the cache.', ['server', 'type', 'zones', 'view'], {
+  addsUp: true,
+});
 const openStores = new Set<Stores>();
 
 beforeSnapshot(() => {

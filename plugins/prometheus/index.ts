@@ -1,8 +1,8 @@
 import { ConfigError } from '../../src/common/errors.ts';
-import { gauge, snapshotMetrics } from '../../src/common/metrics.ts';
+import { gauge } from '../../src/common/metrics.ts';
 import { FileError } from '../../src/common/text-file.ts';
 import { type Args, readDirective } from '../../src/plugin/args.ts';
-import type { HttpAddress, HttpHandler, Plugin, SetupContext } from '../../src/plugin/contract.ts';
+import type { HttpAddress, HttpHandler, Plugin, ServerHandle, SetupContext } from '../../src/plugin/contract.ts';
 import { hostPortText } from '../../src/wire/address.ts';
 import { processMetrics, runtimeMetrics } from './process.ts';
 import { render } from './render.ts';
@@ -15,10 +15,12 @@ const enabled = gauge('coredns_plugin_enabled', "The plugins in each block's cha
   'name',
 ]);
 
-const scrape: HttpHandler = async (_, response) => {
-  const { contentType, text } = await render(snapshotMetrics());
-  response.writeHead(200, { 'content-type': contentType }).end(text);
-};
+function scrapeOf(server: ServerHandle): HttpHandler {
+  return async (_, response) => {
+    const { contentType, text } = await render(await server.metrics());
+    response.writeHead(200, { 'content-type': contentType }).end(text);
+  };
+}
 
 function reportPlugins({ block, server, on }: SetupContext): void {
   const series: string[][] = [];
@@ -42,6 +44,7 @@ async function serveOverTls(context: SetupContext, address: HttpAddress, file: s
   } catch (error) {
     throw error instanceof FileError ? new ConfigError(context.directive, `prometheus: ${error.message}`) : error;
   }
+  const scrape = scrapeOf(context.server);
   const listener = context.service(JSON.stringify(address), () => new HttpsListener(address, scrape, context.log));
   context.on('start', () => listener.use(file));
 }
@@ -60,7 +63,7 @@ export default {
       },
     });
 
-    if (webConfig === undefined) context.http(address, '/metrics', scrape);
+    if (webConfig === undefined) context.http(address, '/metrics', scrapeOf(context.server));
     else await serveOverTls(context, address, webConfig);
     context.service('process', processMetrics);
     reportPlugins(context);
