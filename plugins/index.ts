@@ -36,8 +36,8 @@ export const plugins: readonly PluginEntry[] = [
   // { name: 'k8s_external', load: () => import('./k8s_external/index.ts') },
   { name: 'kubernetes', load: () => import('./kubernetes/index.ts') },
   // { name: 'file', load: () => import('./file/index.ts') },
-  // { name: 'loop', load: () => import('./loop/index.ts') },
-  // { name: 'forward', load: () => import('./forward/index.ts') },
+  { name: 'loop', load: () => import('./loop/index.ts') },
+  { name: 'forward', load: () => import('./forward/index.ts') },
   { name: 'whoami', load: () => import('./whoami/index.ts') },
   // { name: 'plugin', load: () => import('./plugin/index.ts') },
 ];

@@ -9,6 +9,8 @@ export const LIMITS = {
   tcp_buffered_bytes: 16 * MIB,
   udp_send_queue: 4096,
   http_connections: 1024,
+  forwards_in_flight: 5000,
+  forward_bytes: 8 * MIB,
   lookup_depth: 10,
   cache_bytes: 32 * MIB,
   log_backlog_bytes: 4 * MIB,

@@ -1,0 +1,148 @@
+// Takes a query in: refuses it, joins it to an identical one, or starts a flight for it.
+import { countLimitReached, LIMITS } from '../../src/common/limits.ts';
+import type { Query } from '../../src/plugin/query.ts';
+import { Rcode, Type } from '../../src/wire/constants.ts';
+import { ExtendedError, extendedError, NO_OPTIONS, OptionCode, optSize } from '../../src/wire/edns.ts';
+import type { Reply } from '../../src/wire/reply.ts';
+import type { Request } from '../../src/wire/request.ts';
+import { Flight, type FlightOwner } from './flight.ts';
+import { allDown, merged, rejected } from './metrics.ts';
+import type { Options } from './options.ts';
+import type { Upstream } from './upstream.ts';
+import type { UpstreamList } from './upstream-list.ts';
+
+const NO_UPSTREAM = [extendedError(ExtendedError.NO_REACHABLE_AUTHORITY, 'no usable upstream')];
+
+export class Forwarder implements FlightOwner {
+  readonly options: Options;
+  readonly #list: UpstreamList;
+  readonly #flights = new Map<string, Flight>();
+  #waiting = 0;
+  #waitingBytes = 0;
+  #rotation = 0;
+
+  constructor(options: Options, list: UpstreamList) {
+    this.options = options;
+    this.#list = list;
+  }
+
+  forward(query: Query): Reply | Promise<Reply> {
+    const { request } = query;
+    const refusal = this.#refusal(query);
+    if (refusal !== undefined) return refusal;
+
+    // A signature covers the header, so a signed query keeps its flags. Its reply is for its sender alone.
+    const isSigned = hasOtherRecords(request);
+    if (isSigned) query.markVolatile();
+    const flags = isSigned ? request.flags : request.flags | query.upstreamFlags;
+    const key = isSigned ? undefined : mergeKey(query, flags);
+    const twin = key === undefined ? undefined : this.#flights.get(key);
+    if (twin !== undefined) {
+      merged.value++;
+      query.trace?.note('An identical query is already on its way, so this one waits for the same reply.');
+      return this.#wait(twin, query);
+    }
+
+    const { usable } = this.#list;
+    const isAllDown = !usable.some(isHealthy);
+    if (isAllDown) {
+      allDown.value++;
+      if (this.options.failFast) return unreachable(query, 'no healthy upstream');
+      query.trace?.note('Every upstream is down, so one is tried at random.');
+    }
+    const flight = new Flight(this, query, flags, key, isAllDown ? shuffled(usable) : this.#order(usable));
+    const reply = this.#wait(flight, query);
+    if (key !== undefined) this.#flights.set(key, flight);
+    if (isAllDown) flight.startLastResort();
+    else flight.start();
+    return reply;
+  }
+
+  land({ key, waiters }: Flight, outcome: Reply | string): void {
+    if (key !== undefined) this.#flights.delete(key);
+    for (let i = 0; i < waiters.length; i++) {
+      const { query, resolve } = waiters[i];
+      this.#waiting--;
+      this.#waitingBytes -= query.request.length;
+      if (typeof outcome === 'string') {
+        resolve(query.fail(Rcode.SERVFAIL, outcome));
+        continue;
+      }
+      if (isForOneSubnet(outcome)) query.markVolatile();
+      // Plugins change a reply on its way back, so each client needs its own.
+      resolve(i === 0 ? outcome : outcome.clone());
+    }
+  }
+
+  #refusal(query: Query): Reply | undefined {
+    if (query.type === Type.AXFR || query.type === Type.IXFR) {
+      return query.fail(Rcode.NOTIMP, 'zone transfers are not forwarded');
+    }
+    if (query.trace !== undefined) for (const text of this.#list.explain()) query.trace.note(text);
+    // The list has logged why, once. With no cause, `errors` does not repeat it for every query.
+    if (this.#list.usable.length === 0) return unreachable(query, undefined);
+
+    const { maxConcurrent } = this.options;
+    const limit = maxConcurrent || LIMITS.forwards_in_flight;
+    if (this.#waiting >= limit) {
+      rejected.value++;
+      if (maxConcurrent === 0) countLimitReached('forwards_in_flight');
+      return query.fail(Rcode.REFUSED, `concurrent queries exceeded maximum ${limit}`);
+    }
+    if (this.#waitingBytes + query.request.length > LIMITS.forward_bytes) {
+      countLimitReached('forward_bytes');
+      return query.fail(Rcode.REFUSED, `concurrent queries exceeded ${LIMITS.forward_bytes} bytes`);
+    }
+    return undefined;
+  }
+
+  #wait(flight: Flight, query: Query): Promise<Reply> {
+    this.#waiting++;
+    this.#waitingBytes += query.request.length;
+    return new Promise((resolve) => flight.add({ query, resolve }));
+  }
+
+  #order(upstreams: readonly Upstream[]): readonly Upstream[] {
+    const { policy } = this.options;
+    if (upstreams.length === 1 || policy === 'sequential') return upstreams;
+    if (policy === 'random') return shuffled(upstreams);
+    this.#rotation = (this.#rotation + 1) % upstreams.length;
+    return [upstreams[this.#rotation], ...upstreams.toSpliced(this.#rotation, 1)];
+  }
+}
+
+/** Equal for queries that an upstream cannot tell apart. EDNS options, such as a cookie, belong to one client. */
+function mergeKey({ key, request: { edns }, client }: Query, flags: number): string | undefined {
+  if (edns !== undefined && edns.options.length > 0) return undefined;
+  const form = (client.protocol === 'tcp' ? 2 : 0) | (edns === undefined ? 0 : 1);
+  return key + String.fromCharCode(flags, edns?.udpSize ?? 0, form);
+}
+
+/** Whether anything but an OPT record follows the question, as TSIG does. */
+function hasOtherRecords({ length, questionEnd, edns }: Request): boolean {
+  return length > questionEnd + (edns === undefined ? 0 : optSize(edns.options));
+}
+
+/** A scope above zero says that other clients may be due another answer (RFC 7871 7.3.1). */
+function isForOneSubnet({ options = NO_OPTIONS }: Reply): boolean {
+  return options.length > 0 && options.some(({ code, data }) => code === OptionCode.SUBNET && data[3] > 0);
+}
+
+function unreachable(query: Query, cause: string | undefined): Reply {
+  const reply = query.fail(Rcode.SERVFAIL, cause);
+  reply.options = NO_UPSTREAM;
+  return reply;
+}
+
+function isHealthy(upstream: Upstream): boolean {
+  return upstream.healthy;
+}
+
+function shuffled(upstreams: readonly Upstream[]): Upstream[] {
+  const order = upstreams.slice();
+  for (let i = order.length - 1; i > 0; i--) {
+    const j = Math.floor(Math.random() * (i + 1));
+    [order[i], order[j]] = [order[j], order[i]];
+  }
+  return order;
+}

@@ -1,0 +1,75 @@
+import { ConfigError, mapAll, messageOf } from '../../src/common/errors.ts';
+import type { Directive } from '../../src/corefile/parse.ts';
+import type { Plugin, SetupContext } from '../../src/plugin/contract.ts';
+import { type Handler, onReply, type Result } from '../../src/plugin/handler.ts';
+import type { Query } from '../../src/plugin/query.ts';
+import { Rcode, rcodes } from '../../src/wire/constants.ts';
+import { Zones } from '../../src/wire/name.ts';
+import type { Reply } from '../../src/wire/reply.ts';
+import { Forwarder } from './forwarder.ts';
+import { type Options, readOptions } from './options.ts';
+import { UPSTREAMS } from './shared.ts';
+import { UpstreamList } from './upstream-list.ts';
+import { warnOfTraps } from './warnings.ts';
+
+function createForwarder(directive: Directive, context: SetupContext): Forwarder {
+  const { block, server, log } = context;
+  const options = readOptions(directive, context);
+  warnOfTraps(directive, options, context);
+  // Which upstreams lead back here depends on where the block listens, so blocks never share a list.
+  const places = block.keys.map(({ scheme, zone, port }) => [scheme, zone, port]);
+  const key = JSON.stringify([places, block.settings.bind, options]);
+  const list = context.source(key, () => new UpstreamList(options, server, log));
+  context.share(UPSTREAMS, list);
+  context.on('start', () => list.refresh());
+  return new Forwarder(options, list);
+}
+
+async function checkTlsFiles(directive: Directive, options: Options): Promise<void> {
+  const { secureContextOf } = await import('./links/tls.ts');
+  try {
+    secureContextOf(options);
+  } catch (error) {
+    const place = directive.options.findLast(({ name }) => name === 'tls') ?? directive;
+    throw new ConfigError(place, `tls: cannot use this certificate and key: ${messageOf(error)}`);
+  }
+}
+
+/** `next` is the following `forward` or, if `isLast`, the rest of the chain. */
+function handlerOf(forwarder: Forwarder, next: Handler, isLast: boolean): Handler {
+  const { options } = forwarder;
+  const from = new Zones(options.zones);
+  const except = new Zones(options.except);
+  const mayPassOn = !isLast && (options.nextRcodes.length > 0 || options.nextOnNoData);
+
+  function passOnIfListed(reply: Reply, query: Query): Result {
+    const isNoData = reply.rcode === Rcode.NOERROR && reply.packet.answerCount === 0;
+    const isListed = options.nextRcodes.includes(reply.rcode) || (options.nextOnNoData && isNoData);
+    if (!isListed || reply.failure !== undefined) return reply;
+    query.trace?.note(`${isNoData ? 'An empty answer' : rcodes.name(reply.rcode)} is passed to the next forward.`);
+    return next(query);
+  }
+
+  return (query) => {
+    const zone = from.match(query.name);
+    if (zone === undefined) return next(query);
+    if (query.name !== zone && except.covers(query.name)) {
+      query.trace?.note(`Not forwarded, because except lists ${except.match(query.name)}`);
+      return next(query);
+    }
+    const result = forwarder.forward(query);
+    return mayPassOn ? onReply(result, query, passOnIfListed, undefined) : result;
+  };
+}
+
+export default {
+  repeatable: true,
+  async setup(context) {
+    const forwarders = mapAll(context.directives, (directive) => createForwarder(directive, context));
+    for (const [i, { options }] of forwarders.entries()) {
+      if (options.tls !== undefined) await checkTlsFiles(context.directives[i], options);
+    }
+    return (rest) =>
+      forwarders.reduceRight((next, forwarder) => handlerOf(forwarder, next, forwarder === forwarders.at(-1)), rest);
+  },
+} satisfies Plugin;

@@ -1,0 +1,123 @@
+import { ConfigError } from '../../src/common/errors.ts';
+import { FileError, readTextFile } from '../../src/common/text-file.ts';
+import type { Directive } from '../../src/corefile/parse.ts';
+import { type Args, type OptionTable, readDirective } from '../../src/plugin/args.ts';
+import type { SetupContext } from '../../src/plugin/contract.ts';
+import { hostPortText, type Network } from '../../src/wire/address.ts';
+import { Flag, Rcode, rcodes } from '../../src/wire/constants.ts';
+import { parseIpAndPort, readTarget, type Target } from './targets.ts';
+
+const MAX_TARGETS = 15;
+
+/** One `forward` directive, with its defaults. Times are in milliseconds. */
+export class Options {
+  zones: string[] = [];
+  targets: Target[] = [];
+  except: string[] = [];
+  exclude: Network[] = [];
+  forceTcp = false;
+  preferUdp = false;
+  policy: 'random' | 'round_robin' | 'sequential' = 'random';
+  maxFails = 2;
+  healthCheck = { interval: 500, name: '.', flags: Flag.RD as number };
+  /** 0 leaves the server's own limit. */
+  maxConcurrent = 0;
+  /** Undefined for two for each upstream; 0 for no limit. */
+  maxAttempts: number | undefined;
+  readTimeout = 2000;
+  expire = 10_000;
+  maxAge = 0;
+  maxIdleSockets = 0;
+  /** PEM text. */
+  tls: { ca?: string; cert?: string; key?: string } | undefined;
+  tlsServerName: string | undefined;
+  dohMethod: 'GET' | 'POST' = 'POST';
+  sourceAddress: string | undefined;
+  resolvers: string[] = [];
+  failFast = false;
+  failoverRcodes: number[] = [];
+  nextRcodes: number[] = [];
+  nextOnNoData = false;
+}
+
+export function readOptions(directive: Directive, context: SetupContext): Options {
+  const options = new Options();
+  const readArgs = (args: Args): void => {
+    options.zones = args.zone();
+    options.targets = args.oneOrMore(() => readTarget(args));
+    if (options.targets.length > MAX_TARGETS) throw args.error(`at most ${MAX_TARGETS} upstreams may be named`);
+  };
+  readDirective(directive, readArgs, optionTable(options, context));
+
+  const conflict = (option: string, reason: string): ConfigError =>
+    new ConfigError(directive.options.findLast(({ name }) => name === option) ?? directive, `forward: ${reason}`);
+  if (options.maxAge > 0 && options.maxAge < options.expire) {
+    throw conflict('max_age', 'max_age may not be shorter than expire, which is 10s by default');
+  }
+  if (options.tlsServerName && options.targets.some((target) => target.kind !== 'file' && target.address.serverName)) {
+    throw conflict('tls_servername', 'give the server name either with tls_servername or after %, not both');
+  }
+  return options;
+}
+
+function optionTable(options: Options, context: SetupContext): OptionTable {
+  return {
+    except: (args) => options.except.push(...args.oneOrMore(() => args.zone()).flat()),
+    exclude: (args) => options.exclude.push(...args.oneOrMore(() => args.network())),
+    force_tcp: () => (options.forceTcp = true),
+    prefer_udp: () => (options.preferUdp = true),
+    policy: (args) => (options.policy = args.oneOf('random', 'round_robin', 'sequential')),
+    max_fails: (args) => (options.maxFails = args.integer(0)),
+    health_check: (args) => readHealthCheck(args, options.healthCheck),
+    max_concurrent: (args) => (options.maxConcurrent = args.integer(0)),
+    max_connect_attempts: (args) => (options.maxAttempts = args.integer(0)),
+    read_timeout: (args) => (options.readTimeout = args.duration(1)),
+    expire: (args) => (options.expire = args.duration()),
+    max_age: (args) => (options.maxAge = args.duration()),
+    max_idle_conns: (args) => (options.maxIdleSockets = args.integer(0)),
+    tls: (args) => (options.tls = readTlsFiles(args, context)),
+    tls_servername: (args) => (options.tlsServerName = args.word('a server name')),
+    doh_method: (args) => (options.dohMethod = args.oneOf('GET', 'POST')),
+    source_address: (args) => (options.sourceAddress = args.address()),
+    resolver: (args) => options.resolvers.push(...args.oneOrMore(() => readResolver(args))),
+    failfast_all_unhealthy_upstreams: () => (options.failFast = true),
+    failover(args) {
+      options.failoverRcodes.push(...readRcodes(args));
+      if (options.failoverRcodes.includes(Rcode.NOERROR)) throw args.error('NOERROR is no reason to fail over');
+    },
+    next: (args) => options.nextRcodes.push(...readRcodes(args)),
+    next_on_nodata: () => (options.nextOnNoData = true),
+  };
+}
+
+function readHealthCheck(args: Args, check: Options['healthCheck']): void {
+  check.interval = args.duration();
+  while (args.remaining > 0) {
+    if (args.oneOf('no_rec', 'domain') === 'domain') check.name = args.name();
+    else check.flags = 0;
+  }
+}
+
+function readRcodes(args: Args): number[] {
+  return args.oneOrMore(() => args.parsed('a response code such as SERVFAIL', rcodes.code));
+}
+
+function readResolver(args: Args): string {
+  const { host, port } = args.parsed('an IP address, with or without a port', parseIpAndPort);
+  return hostPortText(host, port);
+}
+
+function readTlsFiles(args: Args, context: SetupContext): Options['tls'] {
+  const readPem = (kind: string): string => {
+    const path = context.path(args.word('a file'));
+    try {
+      const text = readTextFile(path);
+      if (!text.includes(`${kind}-----`)) throw args.error(`${path} holds no ${kind.toLowerCase()} in PEM form`);
+      return text;
+    } catch (error) {
+      throw error instanceof FileError ? args.error(error.message) : error;
+    }
+  };
+  const identity = args.remaining >= 2 ? { cert: readPem('CERTIFICATE'), key: readPem('PRIVATE KEY') } : {};
+  return args.remaining > 0 ? { ...identity, ca: readPem('CERTIFICATE') } : identity;
+}

@@ -1,0 +1,45 @@
+// Whether an upstream is this very server, so that a query sent there would come straight back.
+import { interfaceAddresses } from '../../src/common/interfaces.ts';
+import type { Block, Endpoint, ServerHandle } from '../../src/plugin/contract.ts';
+import { CLUSTER } from '../kubernetes/shared.ts';
+import type { Address } from './targets.ts';
+
+/** Docker redirects this address to its own resolver, even in a container that listens on every address. */
+const DOCKER_RESOLVER = '127.0.0.11';
+/** A packet sent to the unspecified address arrives on loopback. */
+const ALIASES = new Map([
+  ['0.0.0.0', '127.0.0.1'],
+  ['::', '::1'],
+]);
+
+export function isListener({ scheme, host: written, port }: Address, endpoints: readonly Endpoint[]): boolean {
+  const host = ALIASES.get(written) ?? written;
+  return endpoints.some(
+    (own) => own.scheme === scheme && own.port === port && (own.address === '' ? isLocal(host) : own.address === host),
+  );
+}
+
+/** Where a block will listen, as far as the Corefile tells before anything is open. */
+export function plannedEndpoints({ keys, settings: { bind } }: Block): Endpoint[] {
+  const expand = (words: readonly string[]): string[] =>
+    words.flatMap((word) => interfaceAddresses().get(word) ?? word);
+  const bound = bind.flatMap(({ include, except }) => expand(include).filter((host) => !expand(except).includes(host)));
+  const addresses = bind.length === 0 ? [''] : bound.map((host) => (ALIASES.has(host) ? '' : host));
+  return keys.flatMap(({ scheme, port }) => addresses.map((address) => ({ scheme, address, port })));
+}
+
+/** The `namespace/name` of the Service with this ClusterIP, if this server is one of its endpoints. */
+export function ownService({ host }: Address, server: ServerHandle): string | undefined {
+  for (const cluster of server.blocks.flatMap((block) => block.shared(CLUSTER))) {
+    const service = cluster.store.serviceWithClusterIP(host);
+    if (service !== undefined && cluster.store.servicesBackedBy(cluster.localAddresses()).includes(service)) {
+      return `${service.namespace}/${service.name}`;
+    }
+  }
+  return undefined;
+}
+
+function isLocal(host: string): boolean {
+  if (host.startsWith('127.')) return host !== DOCKER_RESOLVER;
+  return [...interfaceAddresses().values()].some((addresses) => addresses.includes(host));
+}

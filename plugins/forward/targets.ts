@@ -1,0 +1,69 @@
+// The TO words of `forward`: addresses, host names and resolv.conf files.
+import { existsSync } from 'node:fs';
+import { isIP, isIPv6 } from 'node:net';
+import { resolve } from 'node:path';
+import type { Args } from '../../src/plugin/args.ts';
+import { addressBytes, addressText } from '../../src/wire/address.ts';
+
+const DEFAULT_PORTS = { dns: 53, tls: 853, https: 443 };
+export type Scheme = keyof typeof DEFAULT_PORTS;
+
+export interface Address {
+  readonly scheme: Scheme;
+  readonly host: string;
+  readonly port: number;
+  /** The name to expect in the upstream's certificate. */
+  readonly serverName?: string | undefined;
+  /** The file or host name that gave the address. */
+  readonly origin?: string;
+}
+
+export type Target =
+  { readonly kind: 'address' | 'name'; readonly address: Address } | { readonly kind: 'file'; readonly path: string };
+
+/** The last label has a letter, so that a mistyped IPv4 address is not taken for a name. */
+const HOST_NAME = /^([\w-]{1,63}\.)*(?=[\w-]*[a-z])[\w-]{1,63}\.?$/i;
+
+export function readTarget(args: Args): Target {
+  const word = args.word('an upstream: an address, a host name or a resolv.conf file');
+  const [, prefix, rest = word] = /^(\w+):\/\/(.*)$/.exec(word) ?? [];
+  if (prefix === undefined && parseIpAndPort(word) === undefined && isPath(word)) {
+    return { kind: 'file', path: resolve(word) };
+  }
+  const scheme = prefix?.toLowerCase() ?? 'dns';
+  if (!isScheme(scheme)) throw args.error(`${scheme}:// upstreams are not supported; use dns://, tls:// or https://`);
+  if (rest.includes('/')) throw args.error(`'${word}' may not have a path; HTTPS queries always go to /dns-query`);
+
+  // After `tls://`, `%` brings in a server name. Elsewhere it names the interface of a link-local address.
+  const serverName = scheme === 'tls' ? /%([^:\]]+)/.exec(rest)?.[1] : undefined;
+  const place = splitHostPort(serverName === undefined ? rest : rest.replace(`%${serverName}`, ''), scheme);
+  if (place !== undefined && isIP(place.host)) return { kind: 'address', address: { ...place, serverName } };
+  if (place !== undefined && HOST_NAME.test(place.host)) return { kind: 'name', address: { ...place, serverName } };
+  throw args.error(`'${word}' is not an address, a host name or a file`);
+}
+
+/** `IP`, `IP:PORT` or `[IPV6]:PORT`, as plain DNS. */
+export function parseIpAndPort(text: string): Address | undefined {
+  const address = splitHostPort(text, 'dns');
+  return address !== undefined && isIP(address.host) ? address : undefined;
+}
+
+function splitHostPort(text: string, scheme: Scheme): Address | undefined {
+  const [, bracketed, bare, digits] = /^(?:\[(.+)\]|([^:[\]]+))(?::(\d+))?$/.exec(text) ?? [];
+  const host = isIPv6(text) ? text : (bracketed ?? bare);
+  const port = digits === undefined ? DEFAULT_PORTS[scheme] : Number(digits);
+  if (host === undefined || port < 1 || port > 65535) return undefined;
+  return { scheme, port, host: isIP(host) ? host.replace(/^[^%]+/, shortestSpelling) : host.toLowerCase() };
+}
+
+function shortestSpelling(address: string): string {
+  return addressText(addressBytes(address));
+}
+
+function isPath(word: string): boolean {
+  return /[/\\]|\.conf$/.test(word) || existsSync(word);
+}
+
+function isScheme(word: string): word is Scheme {
+  return Object.hasOwn(DEFAULT_PORTS, word);
+}

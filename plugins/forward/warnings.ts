@@ -1,0 +1,60 @@
+// What is allowed in a `forward` directive, but is a known trap.
+import ipaddr from 'ipaddr.js';
+import { FileError } from '../../src/common/text-file.ts';
+import type { Directive } from '../../src/corefile/parse.ts';
+import type { SetupContext } from '../../src/plugin/contract.ts';
+import { addressBytes, hostPortText } from '../../src/wire/address.ts';
+import { Rcode } from '../../src/wire/constants.ts';
+import type { Options } from './options.ts';
+import { readNameservers } from './origins.ts';
+import { isListener, plannedEndpoints } from './own-addresses.ts';
+import type { Address } from './targets.ts';
+
+const PRIVATE_RANGES = ['private', 'uniqueLocal', 'carrierGradeNat', 'linkLocal', 'loopback'];
+
+export function warnOfTraps(directive: Directive, options: Options, context: SetupContext): void {
+  const warn = (text: string): void => context.warn(directive, `forward: ${text}`);
+  const written = options.targets.flatMap((target) => (target.kind === 'address' ? target.address : []));
+  const listed = options.targets.flatMap((target) =>
+    target.kind === 'file' ? readFile(target.path, directive, context) : [],
+  );
+
+  // A file's addresses are judged when the server runs, since the file here may not be the one that it gets.
+  const endpoints = plannedEndpoints(context.block);
+  for (const { host, port } of written.filter((address) => isListener(address, endpoints))) {
+    warn(`${hostPortText(host, port)} is this server itself, so it will be left out; name another resolver`);
+  }
+
+  const used = [...written, ...listed].filter(
+    (address) =>
+      !isListener(address, endpoints) && !options.exclude.some((range) => range.contains(addressBytes(address.host))),
+  );
+  const [inside, outside] = [used.find(isPrivate), used.find((address) => !isPrivate(address))];
+  if (inside && outside && options.policy !== 'sequential' && !options.failoverRcodes.includes(Rcode.NXDOMAIN)) {
+    warn(
+      `${inside.host} is private and ${outside.host} is public, so under the ${options.policy} policy a private name ` +
+        "resolves only some of the time; put the private one first and add 'policy sequential'",
+    );
+  }
+
+  const isEncrypted = options.targets.some((target) => target.kind !== 'file' && target.address.scheme !== 'dns');
+  if (!isEncrypted && (options.tls !== undefined || options.tlsServerName !== undefined)) {
+    warn(
+      'the TLS options do nothing and queries go out unencrypted, because no upstream begins with tls:// or https://',
+    );
+  }
+}
+
+function readFile(path: string, directive: Directive, { warn }: SetupContext): Address[] {
+  try {
+    return readNameservers(path, (place, reason) => warn(place, `forward: ${reason}`));
+  } catch (error) {
+    if (!(error instanceof FileError)) throw error;
+    warn(directive, `forward: ${error.message}; it will be used once it can be read`);
+    return [];
+  }
+}
+
+function isPrivate({ host }: Address): boolean {
+  return PRIVATE_RANGES.includes(ipaddr.fromByteArray([...addressBytes(host)]).range());
+}
