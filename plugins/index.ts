@@ -39,5 +39,5 @@ export const plugins: readonly PluginEntry[] = [
   { name: 'loop', load: () => import('./loop/index.ts') },
   { name: 'forward', load: () => import('./forward/index.ts') },
   { name: 'whoami', load: () => import('./whoami/index.ts') },
-  // { name: 'plugin', load: () => import('./plugin/index.ts') },
+  { name: 'plugin', load: () => import('./plugin/index.ts') },
 ];

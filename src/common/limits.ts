@@ -11,6 +11,8 @@ export const LIMITS = {
   http_connections: 1024,
   forwards_in_flight: 5000,
   forward_bytes: 8 * MIB,
+  plugin_waiting_queries: 4096,
+  plugin_wait_ms: 10_000,
   lookup_depth: 10,
   cache_bytes: 32 * MIB,
   log_backlog_bytes: 4 * MIB,

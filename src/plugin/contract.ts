@@ -82,6 +82,11 @@ export interface SetupContext {
   http(address: HttpAddress, path: string, handler: HttpHandler): void;
   on(event: LifecycleEvent, hook: () => void | Promise<void>): void;
 
+  /** The names of all built-in plugins, in the fixed order. */
+  readonly order: readonly string[];
+  /** Adds a part to the chain beside the place of one in `order`, which the block need not have. */
+  insert(link: { name: string; middleware: Middleware }, side: 'before' | 'after', anchor: string): void;
+
   /** Offers a value to other plugins, which find it with `block.shared`. */
   share<Value>(slot: Slot<Value>, value: Value): void;
   /** The block's keys and the directives that come later in the chain, as text: all that decides what `next` says. */

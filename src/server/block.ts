@@ -9,7 +9,7 @@ export class ConfiguredBlock implements Block {
   readonly keys: readonly ServerKey[];
   readonly zones: readonly string[];
   readonly settings: BlockSettings = { bind: [] };
-  readonly links: Link[] = [];
+  readonly links: (Link & { readonly rank: number })[] = [];
   /** Until `compose` finds a plugin to run, the block serves nothing. */
   handle: Handler = (query) => query.fail(Rcode.REFUSED);
   readonly #shared = new Map<Slot<unknown>, unknown[]>();
@@ -21,6 +21,12 @@ export class ConfiguredBlock implements Block {
 
   get chain(): string[] {
     return this.links.map(({ name }) => name);
+  }
+
+  /** Lower ranks come first, and equal ones in the order given. */
+  insert(link: Link, rank: number): void {
+    this.links.push({ ...link, rank });
+    this.links.sort((a, b) => a.rank - b.rank);
   }
 
   share<Value>(slot: Slot<Value>, value: Value): void {

@@ -17,7 +17,7 @@ export interface Catalog {
   /** In chain order. */
   readonly plugins: readonly PluginEntry[];
   /** Why a directive that is none of them can't be used. */
-  explainUnknown(name: string): string;
+  explainUnknown(directive: Directive): string;
   /** The module that runs a `multisocket` worker with this same catalog. */
   readonly workerEntry: string;
 }
@@ -28,6 +28,8 @@ export interface SetupOptions {
   readonly log: Log;
   readonly server: ServerHandle;
   readonly pool: ResourcePool;
+  /** Where the file at an absolute path is really looked for. */
+  readonly locate?: (path: string) => string;
   readonly primary?: Primary | undefined;
 }
 
@@ -38,15 +40,24 @@ export function digestOf({ blocks }: Corefile): string {
 
 /** Throws ConfigErrors with every mistake found. */
 export async function setUp(corefile: Corefile, options: SetupOptions): Promise<Configuration> {
-  const setup = new Setup(
-    new Configuration(corefile, digestOf(corefile), new Lease(options.pool, options.log, options.primary)),
-    options,
-  );
+  const { configuration, errors } = await attemptSetUp(corefile, options);
+  if (errors.length > 0) throw new ConfigErrors(errors);
+  return configuration;
+}
+
+/** With errors, the configuration can be looked at but holds no resource and cannot be served. */
+export async function attemptSetUp(
+  corefile: Corefile,
+  options: SetupOptions,
+): Promise<{ configuration: Configuration; errors: ConfigError[] }> {
+  const lease = new Lease(options.pool, options.log, options.primary);
+  const configuration = new Configuration(corefile, digestOf(corefile), lease);
+  let errors: ConfigError[] | undefined;
   try {
-    return await setup.run(corefile);
-  } catch (error) {
-    await setup.configuration.lease.release('service', 'source');
-    throw error;
+    errors = await new Setup(configuration, options).run(corefile);
+    return { configuration, errors };
+  } finally {
+    if (errors?.length !== 0) await lease.release('service', 'source');
   }
 }
 
@@ -60,18 +71,15 @@ class Setup {
     this.#options = options;
   }
 
-  async run(corefile: Corefile): Promise<Configuration> {
+  async run(corefile: Corefile): Promise<ConfigError[]> {
     const { blocks, warnings } = this.configuration;
     warnings.push(...corefile.warnings);
     for (const written of corefile.blocks) blocks.push(await this.#block(written));
     this.#errors.push(...keyConflicts(blocks));
     // A plugin may need what another shares, so composing after a failed setup would only add false errors.
     if (this.#errors.length === 0) for (const block of blocks) await this.#attempt(() => block.compose());
-    if (this.#errors.length === 0) return this.configuration;
     const distinct = [...new Map(this.#errors.map((error) => [error.message, error])).values()];
-    throw new ConfigErrors(
-      distinct.sort(({ place: a }, { place: b }) => a.file.localeCompare(b.file) || a.line - b.line),
-    );
+    return distinct.sort(({ place: a }, { place: b }) => a.file.localeCompare(b.file) || a.line - b.line);
   }
 
   async #block(written: ServerBlock): Promise<ConfiguredBlock> {
@@ -80,7 +88,7 @@ class Setup {
     const block = new ConfiguredBlock(keys.flatMap((parsed) => parsed ?? []));
     for (const directive of written.directives) {
       if (catalog.plugins.some(({ name }) => name === directive.name)) continue;
-      this.#errors.push(new ConfigError(directive, catalog.explainUnknown(directive.name)));
+      this.#errors.push(new ConfigError(directive, catalog.explainUnknown(directive)));
     }
     for (const entry of catalog.plugins) await this.#attempt(() => this.#plugin(entry, written, block));
     return block;
@@ -95,13 +103,18 @@ class Setup {
       this.#errors.push(new ConfigError(repeat, reason));
     }
     const middleware = await plugin.setup(this.#context(name, directives, written, block));
-    if (middleware !== undefined) block.links.push({ name, middleware });
+    if (middleware !== undefined) block.insert({ name, middleware }, this.#rank(name));
+  }
+
+  /** A plugin's place in the fixed order, or -1. */
+  #rank(plugin: string): number {
+    return this.#options.catalog.plugins.findIndex(({ name }) => name === plugin);
   }
 
   #context(name: string, directives: Directive[], written: ServerBlock, block: ConfiguredBlock): SetupContext {
-    const { catalog, server, log } = this.#options;
+    const { catalog, server, log, locate = (path) => path } = this.#options;
     const { lease, warnings, hooks, httpSites } = this.configuration;
-    const rank = (plugin: string): number => catalog.plugins.findIndex((entry) => entry.name === plugin);
+    const rank = (plugin: string): number => this.#rank(plugin);
     return {
       directives,
       directive: directives[0],
@@ -109,7 +122,9 @@ class Setup {
       server,
       log: new Log(log, `plugin/${name}`),
       warn: (place, text) => void warnings.push({ place, text }),
-      path: (path) => resolve(block.settings.root ?? '', path),
+      path: (path) => locate(resolve(block.settings.root ?? '', path)),
+      order: catalog.plugins.map((entry) => entry.name),
+      insert: (link, side, anchor) => block.insert(link, rank(anchor) + (side === 'before' ? -0.25 : 0.25)),
       source: (key, create) => lease.take('source', `${name} ${key}`, create),
       service: (key, create) => lease.take('service', `${name} ${key}`, create),
       on: (event, hook) => void hooks[event].push(hook),
