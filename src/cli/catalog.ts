@@ -1,15 +1,13 @@
 import { join } from 'node:path';
 import { plugins } from '../../plugins/index.ts';
-import { didYouMean } from '../common/suggest.ts';
 import { PACKAGE_ROOT } from '../common/version.ts';
 import type { Catalog } from '../server/setup.ts';
+import { explainUnknown } from './unknown-directive.ts';
+
+const names = plugins.map(({ name }) => name);
 
 export const catalog: Catalog = {
   plugins,
   workerEntry: join(PACKAGE_ROOT, 'dist', 'src', 'cli', 'worker.js'),
-  explainUnknown: (name) =>
-    `unknown directive '${name}'${didYouMean(
-      name,
-      plugins.map((plugin) => plugin.name),
-    )}`,
+  explainUnknown: (directive) => explainUnknown(directive, names),
 };

@@ -8,6 +8,7 @@ import type { CorefileSource } from '../server/server.ts';
 import { UsageError } from './flags.ts';
 
 export interface CorefileChoice extends CorefileSource {
+  read(): string;
   readonly isPackaged: boolean;
   /** The port for keys that name none. */
   readonly defaultPort: number;

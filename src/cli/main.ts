@@ -5,7 +5,9 @@ import { didYouMean } from '../common/suggest.ts';
 import { type Command, UsageError } from './flags.ts';
 
 /** Each command is loaded only when it is asked for. */
-const COMMANDS = new Map<string, { summary: string; load(): Promise<{ default: Command }> }>([]);
+const COMMANDS = new Map<string, { summary: string; load(): Promise<{ default: Command }> }>([
+  ['check', { summary: 'find the errors and traps in a Corefile', load: () => import('./check.ts') }],
+]);
 
 async function main(args: string[]): Promise<number> {
   const [name = '-'] = args;

@@ -2,7 +2,20 @@
 import { readdirSync } from 'node:fs';
 import { dirname, isAbsolute, join, parse, sep } from 'node:path';
 import { ConfigError } from '../common/errors.ts';
+import { FileError, readTextFile } from '../common/text-file.ts';
 import type { Token } from './tokens.ts';
+
+/** The files that an `import` names, or undefined to pass over the line. */
+export type ImportReader = (pattern: Token) => { path: string; text: string }[] | undefined;
+
+/** Throws ConfigError. */
+export const readImport: ImportReader = (pattern) => {
+  try {
+    return importedPaths(pattern).map((path) => ({ path, text: readTextFile(path) }));
+  } catch (error) {
+    throw error instanceof FileError ? new ConfigError(pattern, `import: ${error.message}`) : error;
+  }
+};
 
 export function isGlob(pattern: string): boolean {
   return /[*?]/.test(pattern);

@@ -2,8 +2,7 @@
 import { resolve } from 'node:path';
 import { ConfigError, type Place } from '../common/errors.ts';
 import { countLimitReached, LIMITS } from '../common/limits.ts';
-import { FileError, readTextFile } from '../common/text-file.ts';
-import { importedPaths } from './imports.ts';
+import { type ImportReader, readImport } from './imports.ts';
 import { type Environment, isBrace, type Token, tokenize } from './tokens.ts';
 
 /** One line: a directive in a server block, or an option in a directive's block. */
@@ -34,8 +33,13 @@ export interface Corefile {
 const MAX_NESTING = 32;
 
 /** Throws ConfigError. `file` names the text in errors, and is where relative imports start. */
-export function parseCorefile(source: string, file: string, environment: Environment = process.env): Corefile {
-  return new Parser(source, file, environment).corefile();
+export function parseCorefile(
+  source: string,
+  file: string,
+  environment: Environment = process.env,
+  importReader: ImportReader = readImport,
+): Corefile {
+  return new Parser(source, file, environment, importReader).corefile();
 }
 
 /** A directive as one line of text. It is the same for two directives that differ only in layout. */
@@ -55,13 +59,15 @@ interface Input {
 
 class Parser {
   readonly #environment: Environment;
+  readonly #importReader: ImportReader;
   /** A stack: an import is read to its end before its importer goes on. */
   readonly #inputs: Input[];
   readonly #snippets = new Map<string, Token[]>();
   readonly #warnings: Warning[] = [];
   #imports = 0;
 
-  constructor(source: string, file: string, environment: Environment) {
+  constructor(source: string, file: string, environment: Environment, importReader: ImportReader) {
+    this.#importReader = importReader;
     this.#environment = environment;
     this.#inputs = [{ name: resolve(file), tokens: tokenize(source, file, environment), next: 0, importers: [] }];
   }
@@ -159,18 +165,14 @@ class Parser {
   }
 
   #readFiles(pattern: Token): Pick<Input, 'name' | 'tokens'>[] {
-    const paths = importedPaths(pattern);
-    if (paths.length === 0) {
+    const files = this.#importReader(pattern);
+    if (files?.length === 0) {
       this.#warnings.push({ place: pattern, text: `No files matching import glob pattern: ${pattern.text}` });
     }
-    try {
-      return paths.map((path) => ({
-        name: resolve(path),
-        tokens: tokenize(readTextFile(path), path, this.#environment),
-      }));
-    } catch (error) {
-      throw error instanceof FileError ? new ConfigError(pattern, `import: ${error.message}`) : error;
-    }
+    return (files ?? []).map(({ path, text }) => ({
+      name: resolve(path),
+      tokens: tokenize(text, path, this.#environment),
+    }));
   }
 
   #peek(): Token | undefined {

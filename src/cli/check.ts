@@ -1,0 +1,61 @@
+// `corelet check`: what is wrong with a Corefile, and how it will run.
+import { placeText } from '../common/errors.ts';
+import { printable } from '../common/log.ts';
+import { FileError } from '../common/text-file.ts';
+import { chooseCorefile } from './corefile-source.ts';
+import { type BlockOrder, checkCorefile, type Finding, type Report } from './findings.ts';
+import { type Command, parseFlags, portFlag } from './flags.ts';
+
+const usage = `Usage: corelet check [-conf FILE] [--json]
+
+Reports every error and known trap in a Corefile, and the order in which its plugins will run.
+It opens no socket and needs no cluster. The exit code is 1 if there is an error; warnings leave it 0.
+
+  -conf FILE    the Corefile, or 'stdin'. Default: ./Corefile, else the packaged one
+  -dns.port N   the port for server blocks that name none (53)
+  --json        print the report as JSON`;
+
+const FLAGS = { conf: { type: 'string' }, 'dns.port': { type: 'string' }, json: { type: 'boolean' } } as const;
+
+async function run(args: string[]): Promise<number> {
+  const { values: flags } = parseFlags(args, FLAGS);
+  const { file, read, defaultPort } = chooseCorefile(flags);
+  const dnsPort = flags['dns.port'] === undefined ? defaultPort : portFlag('dns.port', flags['dns.port']);
+  let report: Report;
+  try {
+    report = await checkCorefile(read(), { file, dnsPort });
+  } catch (error) {
+    // A program that asked for JSON gets JSON.
+    if (!flags.json || !(error instanceof FileError)) throw error;
+    const finding: Finding = { severity: 'error', file, line: 0, message: error.message, source: '' };
+    report = { ok: false, findings: [finding], blocks: [] };
+  }
+  console.log(flags.json ? JSON.stringify(report, null, 2) : reportLines(report, file).map(printable).join('\n'));
+  return report.ok ? 0 : 1;
+}
+
+function reportLines({ findings, blocks }: Report, file: string): string[] {
+  const tally = (severity: Finding['severity']): string => {
+    const { length } = findings.filter((finding) => finding.severity === severity);
+    return `${length || 'no'} ${severity}${length === 1 ? '' : 's'}`;
+  };
+  const paragraphs = [...findings.map(findingLines), ...blocks.map(blockLines)];
+  return [...paragraphs.flatMap((lines) => [...lines, '']), `${file}: ${tally('error')}, ${tally('warning')}`];
+}
+
+function findingLines(finding: Finding): string[] {
+  const { severity, message, line, source } = finding;
+  const quote = source === '' ? [] : [`${String(line).padStart(5)} | ${source}`];
+  return [`${placeText(finding)}: ${severity}: ${message}`, ...quote];
+}
+
+function blockLines(block: BlockOrder): string[] {
+  const { keys, order, settings } = block;
+  return [
+    `${keys.join(' ')} (${placeText(block)})`,
+    `  a query meets: ${order.join(' > ') || 'no plugin, and is refused'}`,
+    ...(settings.length === 0 ? [] : [`  also set up:   ${settings.join(', ')}`]),
+  ];
+}
+
+export default { usage, run } satisfies Command;

@@ -1,0 +1,115 @@
+// What Corelet makes of each directive name that a Corefile may hold. A test keeps docs/coredns.md equal to it.
+
+export interface CoreDnsPlugin {
+  readonly name: string;
+  readonly support: 'supported' | 'partly' | 'not supported';
+  /** What is missing, or what the plugin does and what to use in its place. */
+  readonly note: string;
+}
+
+const supported = (name: string): CoreDnsPlugin => ({ name, support: 'supported', note: '' });
+const partly = (name: string, missing: string): CoreDnsPlugin => ({ name, support: 'partly', note: `No ${missing}.` });
+const lacking = (name: string, note: string): CoreDnsPlugin => ({ name, support: 'not supported', note });
+
+/** Every plugin of CoreDNS 1.14.7. */
+export const COREDNS_PLUGINS: readonly CoreDnsPlugin[] = [
+  supported('acl'),
+  supported('any'),
+  lacking('auto', 'It serves a folder of zone files; write a `file` line for each.'),
+  supported('autopath'),
+  lacking('azure', 'It serves zones from Azure DNS; `forward` to their name servers.'),
+  supported('bind'),
+  supported('bufsize'),
+  supported('cache'),
+  supported('cancel'),
+  supported('chaos'),
+  lacking('clouddns', 'It serves zones from Google Cloud DNS; `forward` to their name servers.'),
+  supported('debug'),
+  lacking('dns64', 'It makes AAAA records for NAT64; `forward` to a resolver that does.'),
+  lacking('dnssec', 'It signs replies as they leave.'),
+  lacking('dnstap', 'It streams messages to a collector; `log` and `inspect` show queries.'),
+  lacking('erratic', 'It misbehaves on purpose, to test clients; a `plugin` of your own can.'),
+  supported('errors'),
+  lacking('etcd', 'It serves SkyDNS records from etcd.'),
+  supported('file'),
+  supported('forward'),
+  lacking('geoip', 'It finds where a client is.'),
+  lacking('grpc', 'It forwards over gRPC; `forward` speaks UDP, TCP, TLS and HTTPS.'),
+  lacking('grpc_server', 'It tunes `grpc://` blocks, which are not served.'),
+  supported('header'),
+  supported('health'),
+  supported('hosts'),
+  lacking('https', 'It tunes `https://` blocks, which are served without it, with fixed limits.'),
+  lacking('https3', 'It tunes `https3://` blocks, which are not served.'),
+  supported('import'),
+  supported('k8s_external'),
+  partly('kubernetes', '`multicluster`, `zonal` or zone transfers'),
+  supported('loadbalance'),
+  supported('local'),
+  supported('log'),
+  supported('loop'),
+  lacking('metadata', 'It labels queries for other plugins.'),
+  supported('minimal'),
+  supported('multisocket'),
+  lacking('nomad', "It serves Nomad's services."),
+  supported('nsid'),
+  lacking('on', 'It runs a command at start or exit; leave that to the service manager.'),
+  lacking('pprof', 'It profiles Go; run Node with `--cpu-prof` or `--inspect`.'),
+  supported('prometheus'),
+  lacking('proxyproto', "It reads the client's address from a PROXY protocol header."),
+  lacking('quic', 'It tunes `quic://` blocks, which are not served.'),
+  supported('ready'),
+  supported('reload'),
+  supported('rewrite'),
+  supported('root'),
+  lacking('route53', 'It serves zones from Route 53; `forward` to their name servers.'),
+  lacking('secondary', 'It copies a zone from a primary; `forward` to the primary, or serve a copy with `file`.'),
+  lacking('shed', 'It drops UDP replies under overload; the send queue is bounded without it.'),
+  lacking('sign', 'It signs zone files.'),
+  partly('template', '`var` or `expr`'),
+  supported('timeouts'),
+  partly('tls', 'ACME'),
+  lacking('trace', 'It sends spans to a tracing system; `corelet explain` and `inspect` trace queries.'),
+  lacking('transfer', 'It lets secondaries copy zones.'),
+  lacking('tsig', 'It checks and signs messages with shared keys.'),
+  lacking(
+    'view',
+    'It chooses a block by an expression; `acl`, `bind` or a `plugin` of your own can tell clients apart.',
+  ),
+  supported('whoami'),
+];
+
+/** Directives that old guides show, and what became of them. */
+export const RETIRED_DIRECTIVES: ReadonlyMap<string, string> = new Map([
+  ['proxy', "it became 'forward'"],
+  ['httpproxy', "'forward' takes https:// upstreams"],
+  ['federation', 'it served the first Kubernetes Federation; delete it'],
+  ['reverse', "'template' makes such records"],
+  ['startup', 'leave commands to the service manager'],
+  ['shutdown', 'leave commands to the service manager'],
+]);
+
+/** Plugins that are built into some distribution's or vendor's own CoreDNS. */
+export const EXTERNAL_PLUGINS: ReadonlySet<string> = new Set([
+  'alternate',
+  'fanout',
+  'k8s_gateway',
+  'kubernetai',
+  'multicluster',
+  'ocp_dnsnameresolver',
+  'records',
+  'redis',
+  'unbound',
+]);
+
+/** Options that often end up outside their directive's braces, and whose they are. */
+export const STRAY_OPTIONS: ReadonlyMap<string, string> = new Map([
+  ['fallthrough', "'hosts', 'kubernetes', 'template' and 'file'"],
+  ['ttl', "'hosts' and 'kubernetes'"],
+  ['pods', "'kubernetes'"],
+  ['lameduck', "'health'"],
+  ['max_concurrent', "'forward'"],
+  ['force_tcp', "'forward'"],
+  ['prefer_udp', "'forward'"],
+  ['policy', "'forward'"],
+]);
