@@ -5,7 +5,7 @@ import dnsPacket, { type Answer } from 'dns-packet';
 import { type Placement, run, runOk } from '../test/rig/child.ts';
 import { PROJECT_ROOT } from '../test/rig/corelet.ts';
 import { tempFile } from '../test/rig/temp.ts';
-import { BUILD_DIR } from './machine.ts';
+import { BUILD_DIR, stolenSeconds } from './machine.ts';
 import type { Question } from './questions.ts';
 
 const SOURCE_DIR = join(PROJECT_ROOT, 'bench', 'load');
@@ -75,6 +75,7 @@ export interface LoadResult {
   /** Shares of one core. */
   loadCpu: number;
   serverCpu?: number;
+  stolenCpu: number;
   /** Microseconds, from an open loop. */
   p50: number;
   p99: number;
@@ -88,7 +89,9 @@ export async function generateLoad(destination: Destination, load: Load): Promis
   const { mode, queryFile, warmUpSeconds, seconds, rate = 0, uniqueNames } = load;
   const args = [mode, host, port, queryFile, warmUpSeconds, seconds, rate, uniqueNames ? 'unique' : 'same', pid];
   const timeoutMs = (warmUpSeconds + seconds + 30) * 1000;
+  const stolenBefore = stolenSeconds();
   const { code, stdout, stderr } = await run(GENERATOR, args.map(String), { ...destination, timeoutMs });
   if (code !== 0) throw new Error(`the load generator failed: ${stderr.trim() || 'it timed out'}`);
-  return { ...JSON.parse(stdout), firstWrongReply: stderr.trim() || undefined };
+  const stolenCpu = (stolenSeconds() - stolenBefore) / (warmUpSeconds + seconds);
+  return { ...JSON.parse(stdout), stolenCpu, firstWrongReply: stderr.trim() || undefined };
 }

@@ -55,6 +55,11 @@ export function cpuSeconds(pid: number): number {
   return (Number(fields[11]) + Number(fields[12])) / 100;
 }
 
+/** The time for which a hypervisor has kept this machine's cores from running, summed over them. */
+export function stolenSeconds(): number {
+  return Number(readFileSync('/proc/stat', 'utf8').split(/\s+/)[8]) / 100;
+}
+
 /** Waits, for half a minute at most, until a process has finished its background work. */
 export async function waitUntilQuiet(pid: number): Promise<void> {
   for (let attempt = 0; attempt < 150; attempt++) {

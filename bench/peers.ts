@@ -62,7 +62,7 @@ async function launch(name: PeerName, setting: PeerSetting, corefile: string, pl
   switch (name) {
     case 'corelet':
     case 'portable': {
-      const env = { ...stage.env, CORELET_UDP: name === 'portable' ? 'portable' : undefined };
+      const env = { ...stage.env, CORELET_UDP: name === 'portable' ? 'portable' : 'batched' };
       return startCorelet(corefile, { ...common, env, nodeArgs: options.nodeFlags, cwd: options.out });
     }
     case 'coredns':

@@ -1,4 +1,5 @@
 import { run } from '../test/rig/child.ts';
+import { startCorelet } from '../test/rig/corelet.ts';
 import { canCreateNamespaces } from '../test/rig/namespace.ts';
 import { findProgram } from '../test/rig/programs.ts';
 import { PEER_TITLES, type PeerName } from './peers.ts';
@@ -14,9 +15,20 @@ export function checkStagePrerequisites(): void {
   if (!canCreateNamespaces()) throw new Error(`creating network namespaces needs root.\n${otherWay}`);
 }
 
+async function whyNotBatched(): Promise<string | false> {
+  const server = await startCorelet('. {\n  bind 127.0.0.1\n}\n', { env: { CORELET_UDP: 'batched' }, wait: false });
+  const failure = await server.waitForLine(/^Corelet /).then(
+    () => false as const,
+    () => server.output.trim(),
+  );
+  await server.kill();
+  return failure;
+}
+
 /** The chosen peers that can run here. A note names each of the others. */
 export async function availablePeers(chosen: PeerName[], results: Results): Promise<PeerName[]> {
   const reasons: Partial<Record<PeerName, string | false>> = {
+    corelet: chosen.includes('corelet') && (await whyNotBatched()),
     coredns: findProgram('coredns') === undefined && 'it is not installed',
   };
   for (const name of chosen) if (reasons[name]) results.note(`${PEER_TITLES[name]} is left out: ${reasons[name]}.`);

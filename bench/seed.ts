@@ -9,7 +9,9 @@ import { BUILD_DIR, type Cores } from './machine.ts';
 import { progress } from './report/format.ts';
 
 async function seed(size: number, directory: string, cores: Cores): Promise<void> {
-  progress(`Creating a cluster of ${size} services. It is kept in ${directory} for later runs.`);
+  progress(
+    `Creating a cluster of ${size} services, which can take minutes. It is kept in ${directory} for later runs.`,
+  );
   const unfinished = `${directory}.unfinished`;
   rmSync(unfinished, { recursive: true, force: true });
   const cluster = await startCluster({ dataDir: unfinished, cpus: cores.all });

@@ -1,5 +1,8 @@
 import type { Sample, Unit } from '../results.ts';
 
+/** A share of one core. */
+export const NOTABLE_STEAL = 0.05;
+
 export function formatNumber(value: number): string {
   return value.toLocaleString('en-US', { maximumFractionDigits: value < 100 ? 1 : 0 });
 }
@@ -9,11 +12,12 @@ export function formatPercent(share: number): string {
 }
 
 export function formatSample(sample: Sample, unit: Unit): string {
-  const { value, serverCpu, loadCpu, sendDelayP99, lost, wrong, firstWrongReply } = sample;
+  const { value, serverCpu, loadCpu, stolenCpu = 0, sendDelayP99, lost, wrong, firstWrongReply } = sample;
   const parts = [
     `${formatNumber(value).padStart(8)} ${unit}`,
     serverCpu !== undefined && `server CPU ${formatPercent(serverCpu)}`,
     loadCpu !== undefined && `generator CPU ${formatPercent(loadCpu)}`,
+    stolenCpu >= NOTABLE_STEAL && `${formatPercent(stolenCpu)} of a core taken by the hypervisor`,
     sendDelayP99 && `p99 send delay ${formatNumber(sendDelayP99)} µs`,
     lost && `${lost} lost`,
     wrong && `${wrong} WRONG`,

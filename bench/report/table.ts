@@ -1,6 +1,6 @@
 import { PEER_TITLES } from '../peers.ts';
 import { type Figure, median, type Results, type Row, total } from '../results.ts';
-import { formatColumns, formatNumber, formatPercent } from './format.ts';
+import { formatColumns, formatNumber, formatPercent, NOTABLE_STEAL } from './format.ts';
 import type { Verdict } from './targets.ts';
 
 /** At its top rate, a server that uses less of its core than this was kept waiting. */
@@ -35,7 +35,24 @@ function faults({ title, figures }: Row): string[] {
   });
 }
 
-export function formatReport({ rows, notes }: Results, verdicts: Verdict[]): string {
+/** Signs that a figure says more about the machine or the generator than about the server. */
+function doubts(results: Results): string[] {
+  const figuresOf = (row: Row): Figure[] => Object.values(row.figures).flatMap((figure) => figure ?? []);
+  const loads = results.rows.flatMap(figuresOf).flatMap(({ samples }) => samples.flatMap((s) => s.stolenCpu ?? []));
+  const disturbed = loads.filter((share) => share >= NOTABLE_STEAL).length;
+  const ceiling = results.figure('service', 'reflector')?.median ?? Infinity;
+  const nearCeiling = results.rows.filter(
+    ({ unit, figures }) => unit === 'queries/s' && (figures.corelet?.median ?? 0) > SATURATED * ceiling,
+  );
+  const ids = nearCeiling.map(({ id }) => id).join(', ');
+  return [
+    disturbed > 0 && `A hypervisor took 5% of a core or more in ${disturbed} of ${loads.length} measurements.`,
+    ids !== '' && `Corelet is within 10% of the reflector, so the generator may be the limit, in: ${ids}.`,
+  ].filter((doubt) => doubt !== false);
+}
+
+export function formatReport(results: Results, verdicts: Verdict[]): string {
+  const { rows, notes } = results;
   const peers = peersOf(rows);
   const figures = [
     ['Median ±half the range [server CPU]', ...peers.map((peer) => PEER_TITLES[peer])],
@@ -49,6 +66,7 @@ export function formatReport({ rows, notes }: Results, verdicts: Verdict[]): str
   const remarks = [
     ...(table.includes('*[') ? ['* The server had CPU to spare, so its top rate may be higher than this.'] : []),
     ...rows.flatMap(faults),
+    ...doubts(results),
     ...notes,
   ];
   const sections = [table, verdicts.length > 0 && formatColumns(targets, false), `${remarks.join('\n')}\n`];

@@ -1,0 +1,54 @@
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { beforeAll, expect, it } from 'vitest';
+import { buildGenerator, generateLoad, writeQueryFile } from '../../bench/generator.ts';
+import { NOERROR, NXDOMAIN, type Question, srvQuestions, zoneLines } from '../../bench/questions.ts';
+import { startUnbound } from '../rig/unbound.ts';
+import { describeWith } from '../support/needs.ts';
+
+const name = 'two.example.org';
+const addresses = (...values: string[]): Question => ({
+  name,
+  type: 'A',
+  rcode: NOERROR,
+  answers: values.map((data) => ({ name, type: 'A', data })),
+});
+const pointer: Question = { name, type: 'PTR', rcode: NOERROR, answers: [{ name, type: 'PTR', data: `to.${name}` }] };
+const truth = [addresses('192.0.2.1', '192.0.2.2'), pointer, srvQuestions()[0]];
+
+function load(port: number, mode: 'udp' | 'tcp' | 'open', questions: Question[]) {
+  const queryFile = writeQueryFile(questions);
+  return generateLoad({ host: '127.0.0.1', port }, { mode, queryFile, warmUpSeconds: 0, seconds: 0.4, rate: 200 });
+}
+
+describeWith(['cc', 'unbound'], 'the load generator', () => {
+  let port: number;
+  beforeAll(async () => {
+    await buildGenerator();
+    ({ port } = await startUnbound({ records: zoneLines(truth) }));
+  });
+
+  it.each(['udp', 'tcp', 'open'] as const)('counts right replies in %s mode', async (mode) => {
+    const { rate, wrong } = await load(port, mode, truth);
+    expect(wrong).toBe(0);
+    expect(rate).toBeGreaterThan(0);
+  });
+
+  it.each([
+    ['other data', addresses('192.0.2.1', '192.0.2.3')],
+    ['another number of answers', addresses('192.0.2.1')],
+    ['another rcode', { ...truth[0], rcode: NXDOMAIN }],
+  ])('gives no credit for a reply with %s', async (fault, question) => {
+    const result = await load(port, 'udp', [question]);
+    expect(result).toMatchObject({ rate: 0, firstWrongReply: expect.stringContaining(fault) });
+  });
+
+  it('counts an unanswered query as a second of latency', async () => {
+    const silent = createSocket('udp4').bind(0, '127.0.0.1');
+    await once(silent, 'listening');
+    const result = await load(silent.address().port, 'open', truth);
+    silent.close();
+    expect(result).toMatchObject({ rate: 0, p50: 1_000_000 });
+    expect(result.lost).toBeGreaterThan(0);
+  });
+});

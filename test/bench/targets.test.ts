@@ -1,0 +1,24 @@
+import { expect, it } from 'vitest';
+import { judgeTargets } from '../../bench/report/targets.ts';
+import { Results } from '../../bench/results.ts';
+
+function outcomes(id: string, samples: Record<string, number[]>, wrong = 0) {
+  const results = new Results();
+  for (const [peer, values] of Object.entries(samples)) {
+    for (const value of values) results.add({ id, title: id, unit: 'queries/s' }, peer, { value, wrong });
+  }
+  return judgeTargets(results, true).map(({ measured, outcome }) => `${measured} ${outcome}`);
+}
+
+it('judges a rate by its median, and only against the peers that ran', () => {
+  expect(outcomes('service', { corelet: [900, 390, 100], coredns: [100] })).toEqual(['3.90 MISSED']);
+  expect(outcomes('service', { corelet: [400], coredns: [100], unbound: [500] })).toEqual(['4.00 met', '0.80 MISSED']);
+});
+
+it('judges memory by its worst sample', () => {
+  expect(outcomes('scale-0.idle', { corelet: [60, 60, 70] })).toEqual(['70 MISSED']);
+});
+
+it('counts no target as met when replies were wrong', () => {
+  expect(outcomes('tcp', { corelet: [500], coredns: [100] }, 1)).toEqual(['5.00 INVALID: wrong replies']);
+});
