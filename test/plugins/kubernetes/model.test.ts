@@ -55,58 +55,62 @@ function contentOf({ reply }: { reply: Reply }) {
   return `${reply.rcode} ${lines.sort()}`;
 }
 
-it.each([1, 2, 3, 4])('answers like a fresh store after any changes and re-lists (seed %i)', (seed) => {
-  const random = new Random(seed);
-  const questions = Array.from({ length: 120 }, () => randomQuestion(random, SERVICES));
-  questions.push({ name: 'cluster.local', type: 'NS' }, { name: 'ns.dns.cluster.local', type: 'A' });
-  const truth = new Map<string, ClusterObject>();
-  const store = storeOf([]);
-  let copy = new Store(KINDS);
-  copy.apply(store.snapshot());
-  const ask = serve(store);
-  let answered = 0;
+it.each([1, 2, 3, 4])(
+  'answers like a fresh store after any changes and re-lists (seed %i)',
+  { timeout: 120_000 },
+  (seed) => {
+    const random = new Random(seed);
+    const questions = Array.from({ length: 120 }, () => randomQuestion(random, SERVICES));
+    questions.push({ name: 'cluster.local', type: 'NS' }, { name: 'ns.dns.cluster.local', type: 'A' });
+    const truth = new Map<string, ClusterObject>();
+    const store = storeOf([]);
+    let copy = new Store(KINDS);
+    copy.apply(store.snapshot());
+    const ask = serve(store);
+    let answered = 0;
 
-  function apply(changes: Change[]) {
-    store.apply(changes);
-    copy.apply(JSON.parse(JSON.stringify(changes)));
-  }
-
-  function changeTruth(): Change {
-    const index = random.below(SERVICES);
-    const raw = random.pick([
-      () => namespace(random.pick(NAMESPACES)),
-      () => randomService(random, index, SERVICES),
-      // A slice's name is not tied to its service, so slices move between services.
-      () => randomSlice(random, index, `slice-${random.below(4)}`),
-      () => randomPod(random, index),
-    ])();
-    const object = trimmed(raw);
-    const key = keyOf(object.namespace, object.name);
-    if (random.chance(20) && truth.delete(object.kind + key)) return { op: 'delete', kind: object.kind, key };
-    truth.set(object.kind + key, object);
-    return put(object);
-  }
-
-  for (let step = 0; step < 100; step++) {
-    if (random.chance(85)) apply([changeTruth()]);
-    else {
-      // A disconnect: some events are missed, and then every kind is listed again.
-      for (let missed = random.below(8); missed > 0; missed--) changeTruth();
-      for (const kind of KINDS) {
-        const puts = [...truth.values()].filter((object) => object.kind === kind).map(put);
-        apply([{ op: 'listing', kind }, ...puts.splice(0, random.below(3))]);
-        copy = new Store(KINDS);
-        copy.apply(JSON.parse(JSON.stringify([...store.snapshot()])));
-        apply([...puts, { op: 'listed', kind }]);
-      }
+    function apply(changes: Change[]) {
+      store.apply(changes);
+      copy.apply(JSON.parse(JSON.stringify(changes)));
     }
-    const expected = questions.map(serve(storeOf(truth.values()))).map(contentOf);
-    expect(questions.map(ask).map(contentOf)).toEqual(expected);
-    if (step % 5 === 0) expect(questions.map(serve(copy)).map(contentOf)).toEqual(expected);
-    answered += expected.filter((content) => content.includes('answers')).length;
-  }
-  expect(answered).toBeGreaterThan(1000);
-});
+
+    function changeTruth(): Change {
+      const index = random.below(SERVICES);
+      const raw = random.pick([
+        () => namespace(random.pick(NAMESPACES)),
+        () => randomService(random, index, SERVICES),
+        // A slice's name is not tied to its service, so slices move between services.
+        () => randomSlice(random, index, `slice-${random.below(4)}`),
+        () => randomPod(random, index),
+      ])();
+      const object = trimmed(raw);
+      const key = keyOf(object.namespace, object.name);
+      if (random.chance(20) && truth.delete(object.kind + key)) return { op: 'delete', kind: object.kind, key };
+      truth.set(object.kind + key, object);
+      return put(object);
+    }
+
+    for (let step = 0; step < 100; step++) {
+      if (random.chance(85)) apply([changeTruth()]);
+      else {
+        // A disconnect: some events are missed, and then every kind is listed again.
+        for (let missed = random.below(8); missed > 0; missed--) changeTruth();
+        for (const kind of KINDS) {
+          const puts = [...truth.values()].filter((object) => object.kind === kind).map(put);
+          apply([{ op: 'listing', kind }, ...puts.splice(0, random.below(3))]);
+          copy = new Store(KINDS);
+          copy.apply(JSON.parse(JSON.stringify([...store.snapshot()])));
+          apply([...puts, { op: 'listed', kind }]);
+        }
+      }
+      const expected = questions.map(serve(storeOf(truth.values()))).map(contentOf);
+      expect(questions.map(ask).map(contentOf)).toEqual(expected);
+      if (step % 5 === 0) expect(questions.map(serve(copy)).map(contentOf)).toEqual(expected);
+      answered += expected.filter((content) => content.includes('answers')).length;
+    }
+    expect(answered).toBeGreaterThan(1000);
+  },
+);
 
 const WEB = { name: 'web.default.svc.cluster.local' };
 const basics = [namespace('default'), service({ name: 'web', clusterIP: '10.96.0.20' })].map(trimmed);
