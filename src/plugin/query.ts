@@ -149,12 +149,15 @@ function sizeLimitOf({ edns }: Request, client: Peer): number {
 
 /** Makes a value once for each route, such as the metric series for its server and zone. */
 export function perRoute<Value>(create: (route: Route) => Value): (route: Route) => Value {
-  const values = new WeakMap<Route, Value>();
+  const values = new WeakMap<Route, { route: Route; value: Value }>();
   let last: { route: Route; value: Value } | undefined;
   return (route) => {
     if (last?.route !== route) {
-      if (!values.has(route)) values.set(route, create(route));
-      last = { route, value: values.get(route) as Value };
+      last = values.get(route);
+      if (last === undefined) {
+        last = { route, value: create(route) };
+        values.set(route, last);
+      }
     }
     return last.value;
   };
