@@ -9,9 +9,7 @@ const NO_CONDITIONS: readonly Condition[] = [];
 /** Roughly what an entry, its key and its place in a store cost. */
 const OVERHEAD_BYTES = 200;
 
-/**
- * One kept reply. Times are the wall clock's, which unlike the monotonic one runs on while a laptop sleeps.
- */
+/** One kept reply. Times are the wall clock's, which unlike the monotonic one runs on while a laptop sleeps. */
 export class Entry {
   readonly packet: Packet;
   readonly kind: ReplyKind;

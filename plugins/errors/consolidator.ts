@@ -1,10 +1,10 @@
-import type { RE2JS } from 're2js';
 import type { Level, Log } from '../../src/common/log.ts';
 import { durationText } from '../../src/plugin/duration.ts';
+import type { Regex } from '../../src/plugin/regex.ts';
 
 export interface Rule {
   readonly periodMs: number;
-  readonly pattern: RE2JS;
+  readonly pattern: Regex;
   readonly level: Level;
   readonly showFirst: boolean;
 }
@@ -35,7 +35,7 @@ export class Consolidator {
     const { pattern, periodMs, showFirst } = this.#rule;
     clearTimeout(this.#timer);
     if (this.#count > (showFirst ? 1 : 0)) {
-      this.#write(`${this.#count} errors like '${pattern.pattern()}' occurred in last ${durationText(periodMs)}`);
+      this.#write(`${this.#count} errors like '${pattern.source}' occurred in last ${durationText(periodMs)}`);
     }
     this.#count = 0;
   }

@@ -1,22 +1,15 @@
-import type { RE2JS } from 're2js';
-import { messageOf } from '../../src/common/errors.ts';
 import type { Log } from '../../src/common/log.ts';
 import { type Args, readDirective } from '../../src/plugin/args.ts';
 import type { Plugin } from '../../src/plugin/contract.ts';
 import { type Handler, replyFilter } from '../../src/plugin/handler.ts';
 import type { Query } from '../../src/plugin/query.ts';
+import type { Regex } from '../../src/plugin/regex.ts';
 import { types } from '../../src/wire/constants.ts';
 import { Consolidator, type Rule } from './consolidator.ts';
 
-function readRule(args: Args, engine: typeof RE2JS): Rule {
+function readRule(args: Args, readRegex: (args: Args) => Regex): Rule {
   const periodMs = args.duration();
-  const source = args.word('a regular expression');
-  let pattern: RE2JS;
-  try {
-    pattern = engine.compile(source);
-  } catch (error) {
-    throw args.error(messageOf(error));
-  }
+  const pattern = readRegex(args);
   const hasLevel = args.remaining > 0 && args.peek() !== 'show_first';
   const level = hasLevel ? args.oneOf('warning', 'error', 'info', 'debug') : 'error';
   return { periodMs, pattern, level: level === 'warning' ? 'warn' : level, showFirst: args.accept('show_first') };
@@ -41,11 +34,12 @@ function loggingStacks(next: Handler, log: Log): Handler {
 export default {
   async setup({ directive, log, on }) {
     // The regex engine costs 3 MB, so it is loaded only for a Corefile that needs it.
-    const re2 = directive.options.some(({ name }) => name === 'consolidate') ? await import('re2js') : undefined;
+    const needsRegex = directive.options.some(({ name }) => name === 'consolidate');
+    const regex = needsRegex ? await import('../../src/plugin/regex.ts') : undefined;
     const consolidators: Consolidator[] = [];
     let showsStacks = false;
     readDirective(directive, (args) => args.remaining > 0 && args.oneOf('stdout'), {
-      consolidate: (args) => re2 && consolidators.push(new Consolidator(readRule(args, re2.RE2JS), log)),
+      consolidate: (args) => regex && consolidators.push(new Consolidator(readRule(args, regex.readRegex), log)),
       stacktrace() {
         showsStacks = true;
       },

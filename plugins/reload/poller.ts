@@ -13,6 +13,7 @@ export class Poller implements Resource {
   readonly #server: ServerHandle;
   readonly #log: Log;
   #timer: NodeJS.Timeout | undefined;
+  #isOpen = false;
   #announced: string | undefined;
   /** The digest, or the parse error, that was tried last. It is not tried again until the file changes. */
   #tried: string | undefined;
@@ -22,8 +23,13 @@ export class Poller implements Resource {
     this.#log = log;
   }
 
-  /** Called whenever a configuration starts to serve. */
+  open(): void {
+    this.#isOpen = true;
+  }
+
+  /** Called whenever a configuration starts to serve. Under `multisocket`, only the first process opens and polls. */
   follow(periodMs: number): void {
+    if (!this.#isOpen) return;
     clearInterval(this.#timer);
     this.#timer = setInterval(() => this.#poll(), periodMs).unref();
     const { digest } = this.#server;
