@@ -2,7 +2,7 @@
 // https://kubernetes.io/docs/reference/using-api/api-concepts/#efficient-detection-of-changes
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubernetesListObject, KubernetesObject, V1Status } from '@kubernetes/client-node';
-import { messageOf } from '../../../src/common/errors.ts';
+import { codeOf, messageOf } from '../../../src/common/errors.ts';
 import type { Log } from '../../../src/common/log.ts';
 import { ENDED_POD_PHASES, type Selection, selectorFor } from '../feed.ts';
 import { type Change, type Emit, type Kind, keyOf } from '../store/objects.ts';
@@ -53,7 +53,8 @@ export class Watch {
   #pageLimit = PAGE.firstLimit;
   #relistAt = 0;
   #failures = 0;
-  #loggedAt = Number.NEGATIVE_INFINITY;
+  /** By status or error code, so that a lost connection does not hide the 403 or the bad certificate that follows. */
+  readonly #loggedAt = new Map<number | string, number>();
   #owesAllClear = false;
   #warnedUnavailable = false;
 
@@ -177,10 +178,12 @@ export class Watch {
 
     const text = `cannot follow ${this.#kind} objects, will retry: ${messageOf(error instanceof AggregateError ? error.errors[0] : error)}`;
     const routine = status === 410 && this.#failures < 3;
-    if (routine || performance.now() - this.#loggedAt < REPEAT_ERROR_MS) this.#log.debug(text);
+    const cause = codeOf(error) ?? status;
+    const isRepeat = performance.now() - (this.#loggedAt.get(cause) ?? -REPEAT_ERROR_MS) < REPEAT_ERROR_MS;
+    if (routine || isRepeat) this.#log.debug(text);
     else {
       this.#log.error(text);
-      this.#loggedAt = performance.now();
+      this.#loggedAt.set(cause, performance.now());
       this.#owesAllClear = true;
     }
 

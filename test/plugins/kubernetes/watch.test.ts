@@ -90,9 +90,12 @@ it('replaces a watch that has gone silent', async () => {
   expect(logs[0]).toMatch(/^error .*went silent/);
 });
 
-it('backs off, honours Retry-After, and logs a lasting error once', async () => {
+it('backs off, honours Retry-After, and logs each lasting error once', async () => {
   const { times, logs } = await play(...Array(5).fill(refuse(500)), refuse(429, { 'Retry-After': '1' }), page('1', []));
   expect(times[5] - times[4]).toBeGreaterThan(150);
   expect(times[6] - times[5]).toBeGreaterThan(950);
-  expect(logs.filter((line) => line.startsWith('error'))).toHaveLength(1);
+  expect(logs.filter((line) => line.startsWith('error'))).toEqual([
+    expect.stringContaining('500'),
+    expect.stringContaining('429'),
+  ]);
 });
