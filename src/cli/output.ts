@@ -14,6 +14,9 @@ class BoundedOutput {
       this.#isClosed = true;
     });
     process.once('exit', () => this.flush());
+    // Node waits for a terminal, so Ctrl-S or a stuck SSH session would stop DNS. There is no public switch for that.
+    const { isTTY, _handle } = process.stdout as { isTTY?: boolean; _handle?: { setBlocking?(on: boolean): void } };
+    if (isTTY && process.platform !== 'win32') _handle?.setBlocking?.(false);
   }
 
   write(text: string): void {
