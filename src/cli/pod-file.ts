@@ -1,0 +1,43 @@
+// The files that `resolvconf` and `explain --pod` read.
+import { readFileSync } from 'node:fs';
+import { readManifests } from '../../plugins/kubernetes/manifests/read.ts';
+import { ConfigError, UserError } from '../common/errors.ts';
+import { decodeText, readTextFile } from '../common/text-file.ts';
+import { POD_SPEC_PATHS, type PodDns, readPodDns, valueAt } from '../resolver/pod.ts';
+import { parseResolvConf, type ResolvConf } from '../resolver/resolv-conf.ts';
+
+const KUBELET_FILE_BYTES = 10 * 1024 * 1024;
+
+export interface PodInFile extends PodDns {
+  /** Such as `Deployment default/web`. */
+  readonly title: string;
+  /** Known for a running pod. */
+  readonly address: string | undefined;
+}
+
+/** Every Pod and workload of a manifest, or of standard input for `-`. There is at least one. */
+export function readPods(file: string): PodInFile[] {
+  const manifests = readManifests(file, file === '-' ? decodeText(readFileSync(0)) : readTextFile(file));
+  const pods = manifests
+    .filter(({ kind }) => POD_SPEC_PATHS.has(kind))
+    .map(({ kind, fields, error }) => {
+      const pod = readPodDns(kind, fields, error);
+      const title = `${kind} ${pod.namespace}/${valueAt(fields, ['metadata', 'name']) ?? '(no name)'}`;
+      return { ...pod, title, address: valueAt(fields, ['status', 'podIP'])?.toString() };
+    });
+  if (pods.length > 0) return pods;
+  throw new UserError(`${file} holds none of these kinds: ${[...POD_SPEC_PATHS.keys()].join(', ')}`);
+}
+
+/** The node's resolv.conf, refused where the kubelet would refuse it. An empty path names no file. */
+export function readNodeResolvConf(file: string): ResolvConf | undefined {
+  if (file === '') return undefined;
+  const text = readTextFile(file);
+  if (text.length > KUBELET_FILE_BYTES)
+    throw new UserError(`${file} is over 10 MiB, so the kubelet would start no pod`);
+  const conf = parseResolvConf(text);
+  for (const { line, reason } of conf.problems) {
+    throw new ConfigError({ file, line }, `${reason}, so the kubelet would start no pod`);
+  }
+  return conf;
+}

@@ -1,0 +1,100 @@
+// The part of a pod that decides its resolv.conf, read from a Pod or from a workload's pod template.
+import { isIP } from 'node:net';
+import { didYouMean } from '../common/suggest.ts';
+import type { ResolvConf } from './resolv-conf.ts';
+
+export const DNS_POLICIES = ['ClusterFirst', 'ClusterFirstWithHostNet', 'Default', 'None'] as const;
+/** What resolvers can take. The API server holds a `dnsConfig` to these, and the kubelet the merged result. */
+export const RESOLVER_LIMITS = { nameservers: 3, searches: 32, searchLength: 253, searchLineLength: 2048 };
+
+export interface PodDns {
+  readonly namespace: string;
+  readonly policy: (typeof DNS_POLICIES)[number];
+  readonly hostNetwork: boolean;
+  readonly config: ResolvConf | undefined;
+}
+
+type Path = readonly (string | number)[];
+/** Makes the error for the field at `path`. */
+export type Complaint = (path: Path, reason: string) => Error;
+
+const TEMPLATE = ['spec', 'template', 'spec'];
+/** Where each kind keeps its pod's spec. */
+export const POD_SPEC_PATHS: ReadonlyMap<string, Path> = new Map([
+  ['Pod', ['spec']],
+  ['PodTemplate', ['template', 'spec']],
+  ['CronJob', ['spec', 'jobTemplate', ...TEMPLATE]],
+  ...['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'ReplicationController', 'Job'].map(
+    (kind): [string, Path] => [kind, TEMPLATE],
+  ),
+]);
+
+export function valueAt(object: unknown, path: Path): unknown {
+  const step = (value: unknown, key: string | number): unknown =>
+    typeof value === 'object' && value !== null ? (Reflect.get(value, key) ?? undefined) : undefined;
+  return path.reduce(step, object);
+}
+
+/** Fills in the API server's defaults, and refuses what it would. `kind` is one of POD_SPEC_PATHS. */
+export function readPodDns(kind: string, object: unknown, complain: Complaint): PodDns {
+  const spec = POD_SPEC_PATHS.get(kind) ?? [];
+  const at = (...path: Path): unknown => valueAt(object, [...spec, ...path]);
+  const problem: Complaint = (path, reason) => complain([...spec, ...path], reason);
+  if (typeof at() !== 'object') throw problem([], `this ${kind} has no ${spec.join('.')}`);
+
+  const written = String(at('dnsPolicy') || 'ClusterFirst');
+  const policy = DNS_POLICIES.find((known) => known === written);
+  if (policy === undefined) {
+    const hint = didYouMean(written, DNS_POLICIES) || `; use ${DNS_POLICIES.join(', ')}`;
+    throw problem(['dnsPolicy'], `'${written}' is not a dnsPolicy${hint}`);
+  }
+  const hostNetwork = readBoolean(at('hostNetwork') ?? false);
+  if (hostNetwork === undefined) throw problem(['hostNetwork'], 'hostNetwork must be true or false');
+  const config =
+    at('dnsConfig') === undefined
+      ? undefined
+      : readConfig(at('dnsConfig'), (path, reason) => problem(['dnsConfig', ...path], reason));
+  if (policy === 'None' && !config?.nameservers.length) {
+    throw problem(['dnsPolicy'], 'dnsPolicy None needs a dnsConfig with at least one nameserver');
+  }
+  return { namespace: String(valueAt(object, ['metadata', 'namespace']) || 'default'), policy, hostNetwork, config };
+}
+
+/** kubectl reads YAML 1.1, where `yes` and `on` are booleans. */
+function readBoolean(value: unknown): boolean | undefined {
+  if (/^(true|yes|on|y)$/i.test(String(value))) return true;
+  return /^(false|no|off|n)$/i.test(String(value)) ? false : undefined;
+}
+
+function readConfig(config: unknown, problem: Complaint): ResolvConf {
+  const fields = ['nameservers', 'searches', 'options'];
+  if (typeof config !== 'object' || Array.isArray(config)) throw problem([], `dnsConfig holds ${fields.join(', ')}`);
+  const stray = Object.keys(config ?? {}).find((key) => !fields.includes(key));
+  if (stray !== undefined) throw problem([stray], `dnsConfig has no field '${stray}'${didYouMean(stray, fields)}`);
+  const list = (name: string, most = Infinity): unknown[] => {
+    const value = valueAt(config, [name]) ?? [];
+    if (!Array.isArray(value)) throw problem([name], `${name} must be a list`);
+    if (value.length > most) throw problem([name], `a dnsConfig may have at most ${most} ${name}`);
+    return value;
+  };
+
+  const nameservers = list('nameservers', RESOLVER_LIMITS.nameservers).map((server, i) => {
+    if (typeof server === 'string' && isIP(server)) return server;
+    throw problem(['nameservers', i], `nameserver '${server}' is not an IP address`);
+  });
+  const search = list('searches', RESOLVER_LIMITS.searches).map((domain, i) => {
+    if (typeof domain === 'string' && /^\S+$/.test(domain)) return domain;
+    throw problem(['searches', i], `'${domain}' is not a search domain`);
+  });
+  if (search.join(' ').length > RESOLVER_LIMITS.searchLineLength) {
+    throw problem(['searches'], `the searches may have at most ${RESOLVER_LIMITS.searchLineLength} characters`);
+  }
+  const options = list('options').map((option, i) => {
+    const [name, value = ''] = [valueAt(option, ['name']), valueAt(option, ['value'])];
+    if (typeof name !== 'string' || name === '') throw problem(['options', i], 'an option needs a name');
+    if (typeof value !== 'string')
+      throw problem(['options', i, 'value'], `the value must be a string: write "${value}"`);
+    return value === '' ? name : `${name}:${value}`;
+  });
+  return { nameservers, search, options };
+}
