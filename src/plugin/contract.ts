@@ -4,10 +4,12 @@ import type { SecureContextOptions, TlsOptions } from 'node:tls';
 import type { Place } from '../common/errors.ts';
 import type { Log } from '../common/log.ts';
 import type { MetricSnapshot } from '../common/metrics.ts';
+import type { Peer } from '../common/peer.ts';
 import type { Timeouts } from '../common/timeouts.ts';
 import type { Scheme, ServerKey } from '../corefile/keys.ts';
 import type { Directive } from '../corefile/parse.ts';
 import type { Middleware } from './handler.ts';
+import type { Trace } from './trace.ts';
 
 export interface Plugin {
   /** Whether the directive may stand more than once in a block. */
@@ -161,6 +163,8 @@ export interface ServerHandle {
   readonly digest: string;
   /** The same for the Corefile as it is on disk now. Throws UserError if it does not parse. */
   digestOnDisk(): string;
+  /** Sends a sound query through the server from inside. Gives the reply's bytes, or undefined for none. */
+  ask(query: Buffer, client: Pick<Peer, 'protocol' | 'address'>, trace: Trace): Promise<Buffer | undefined>;
   /** Every metric, added up over all of the server's processes. */
   metrics(): Promise<MetricSnapshot[]>;
   /** Loads the Corefile again. On failure it logs the cause, keeps what runs, and gives false. */

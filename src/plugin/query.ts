@@ -14,7 +14,10 @@ export interface Route {
   readonly server: string;
   /** The block's zone that matched, or `dropped` if the server took the query to no block. */
   readonly zone: string;
-  /** The block's chain. */
+  /** The zones of all blocks on this address and port. */
+  readonly zonesServed: readonly string[];
+  /** The names of the block's plugins, and the handler that runs them. */
+  readonly chain: readonly string[];
   readonly handle: Handler;
   /** The route that another request to the same server takes. */
   reroute(request: Request): Route;
@@ -103,7 +106,7 @@ export class Query implements Question {
     const request = this.request.with({ name, type, class: Class.IN });
     const query = this.#child(request, this.route.reroute(request));
     query.#depth++;
-    query.trace = this.trace?.branch(request, query.route.zone);
+    query.trace = this.trace?.branch(request, query.route);
     return query.route.handle(query);
   }
 

@@ -1,7 +1,7 @@
 // The record of what happened to one query. A query has none unless someone is looking.
 import type { Question } from '../wire/record.ts';
 import { andThen, type Handler, type Outcome, type Result } from './handler.ts';
-import type { Query } from './query.ts';
+import type { Query, Route } from './query.ts';
 
 export type TraceEvent =
   /** The query reached a plugin. */
@@ -10,12 +10,18 @@ export type TraceEvent =
   | { kind: 'leave'; plugin: string; outcome: Outcome }
   | { kind: 'note'; plugin: string; text: string }
   /** The plugin looked another name up through the whole server. */
-  | { kind: 'lookup'; plugin: string; question: Question; zone: string; trace: Trace };
+  | { kind: 'lookup'; plugin: string; question: Question; trace: Trace };
 
 export class Trace {
   readonly events: TraceEvent[] = [];
+  /** The way that the server chose for the query. */
+  route: Route | undefined;
   /** The plugins that have the query now, outermost first. */
   readonly #open: string[] = [];
+
+  constructor(route?: Route) {
+    this.route = route;
+  }
 
   /** Says in plain words what the current plugin did, and why. Call it as `query.trace?.note(...)`. */
   note(text: string): void {
@@ -32,11 +38,11 @@ export class Trace {
     });
   }
 
-  /** Starts the trace of a lookup, which the block for `zone` will answer. */
-  branch({ name, type, class: questionClass }: Question, zone: string): Trace {
-    const trace = new Trace();
+  /** Starts the trace of a lookup. */
+  branch({ name, type, class: questionClass }: Question, route: Route): Trace {
+    const trace = new Trace(route);
     const question = { name, type, class: questionClass };
-    this.events.push({ kind: 'lookup', plugin: this.#current, question, zone, trace });
+    this.events.push({ kind: 'lookup', plugin: this.#current, question, trace });
     return trace;
   }
 

@@ -61,6 +61,11 @@ export class Listeners {
     return this.#sockets.detachAllBut(wanted);
   }
 
+  /** Groups the blocks into sites, and binds nothing. */
+  planOnly(configuration: Configuration): void {
+    this.#connect(configuration, configuration.ports(interfaceAddresses()));
+  }
+
   /** Catches up with addresses that have come or gone. */
   async followInterfaces(configuration: Configuration): Promise<void> {
     const { ports, wanted } = this.#plan(configuration);

@@ -36,6 +36,7 @@ export class Responder {
     if (request === undefined) return;
     const query = new Query(request, client, site.route(request));
     query.trace = trace;
+    if (trace !== undefined) trace.route = query.route;
     try {
       const result = query.route.handle(query);
       if (result instanceof Promise) this.#sendLater(result, query, client.keep());

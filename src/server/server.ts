@@ -2,9 +2,12 @@
 import { messageOf, placeText, UserError } from '../common/errors.ts';
 import type { Log } from '../common/log.ts';
 import { addSnapshots, counter, type MetricSnapshot, snapshotMetrics } from '../common/metrics.ts';
+import type { Peer } from '../common/peer.ts';
 import { type Corefile, parseCorefile } from '../corefile/parse.ts';
 import type { Block, Endpoint, ServerHandle } from '../plugin/contract.ts';
+import type { Trace } from '../plugin/trace.ts';
 import type { UdpTransport } from '../transport/transport.ts';
+import { askInside } from './ask-inside.ts';
 import type { Configuration } from './configuration.ts';
 import { Listeners } from './listeners.ts';
 import type { Primary } from './primary.ts';
@@ -84,6 +87,10 @@ export class Server implements ServerHandle {
     return digestOf(this.#parse());
   }
 
+  ask(query: Buffer, client: Pick<Peer, 'protocol' | 'address'>, trace: Trace): Promise<Buffer | undefined> {
+    return askInside(this.#listeners.sites, this.#responder, query, client, trace);
+  }
+
   async metrics(): Promise<MetricSnapshot[]> {
     return this.#workers ? addSnapshots(snapshotMetrics(), await this.#workers.metrics()) : snapshotMetrics();
   }
@@ -116,6 +123,16 @@ export class Server implements ServerHandle {
       this.#interfaceTimer = setInterval(() => void this.#followInterfaces(), INTERFACE_POLL_MS).unref();
       await configuration.announce('start', this.#log);
     });
+  }
+
+  /** Opens only what answering needs, so that `ask` works. Returns the way to close it again. Throws UserError. */
+  async startWithoutListening(): Promise<() => Promise<void>> {
+    const configuration = await this.configure();
+    const close = (): Promise<void> => configuration.lease.release('source');
+    this.#current = configuration;
+    this.#listeners.planOnly(configuration);
+    await configuration.lease.open('source').catch((error: unknown) => close().then(() => Promise.reject(error)));
+    return close;
   }
 
   reload(): Promise<boolean> {

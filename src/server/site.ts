@@ -26,16 +26,20 @@ export class Site {
 
   constructor(endpoint: Endpoint, blocks: readonly ConfiguredBlock[]) {
     const server = `${endpoint.scheme}://${hostPortText(endpoint.address, endpoint.port)}`;
-    const route = (zone: string, handle: Handler): Route => ({
+    const zonesServed: string[] = [];
+    const route = (zone: string, handle: Handler, chain: string[] = []): Route => ({
       server,
       zone,
+      zonesServed,
+      chain,
       handle,
       reroute: (request) => this.route(request),
     });
     for (const block of blocks) {
       for (const { scheme, port, zone } of block.keys) {
         if (scheme === endpoint.scheme && port === endpoint.port && !this.#routes.has(zone)) {
-          this.#routes.set(zone, route(zone, block.handle));
+          this.#routes.set(zone, route(zone, block.handle, block.chain));
+          zonesServed.push(zone);
         }
       }
     }
@@ -46,7 +50,7 @@ export class Site {
     this.endpoint = endpoint;
     this.blocks = blocks;
     this.timeouts = Object.assign({}, DEFAULT_TIMEOUTS, ...settings.map(({ timeouts }) => timeouts));
-    this.#zones = new Zones(this.#routes.keys());
+    this.#zones = new Zones(zonesServed);
     this.#anyClass = settings.some(({ anyClass }) => anyClass);
     this.#onlyRoute = this.#routes.size === 1 ? this.#routes.get('.') : undefined;
     this.#badVersion = dropped(Rcode.BADVERS, 'Only version 0 of EDNS exists.');

@@ -23,11 +23,12 @@ export function hasQuestionOf(bytes: Buffer, request: Request): boolean {
   return true;
 }
 
-/** Reads a whole reply with one question. The result may keep `bytes`. Throws WireError. */
-export function readReply(bytes: Buffer): Reply {
+/**
+ * Checks a message with one question, and indexes all of its records, the OPT too. `needsEncoding` says that its
+ * compression is missing, or is where it may not be. Throws WireError.
+ */
+export function indexMessage(bytes: Buffer): { packet: Packet; needsEncoding: boolean } {
   if (bytes.length < HEADER_SIZE) throw new WireError('the reply is shorter than a header');
-  const flags = read16(bytes, 2);
-  if (!(flags & Flag.QR)) throw new WireError('the message is not a reply');
   if (read16(bytes, 4) !== 1) throw new WireError('the reply does not have one question');
   const questionEnd = endOfQuestionName(bytes, bytes.length) + 4;
   const answers = read16(bytes, 6);
@@ -46,8 +47,15 @@ export function readReply(bytes: Buffer): Reply {
     needsEncoding ||= isSpelledOut || isWronglyCompressed;
     index.push(fields);
   }
+  return { packet: new Packet(bytes, questionEnd, index, answers, authority), needsEncoding };
+}
 
-  const whole = new Packet(bytes, questionEnd, index, answers, authority);
+/** Reads a whole reply with one question. The result may keep `bytes`. Throws WireError. */
+export function readReply(bytes: Buffer): Reply {
+  const { packet: whole, needsEncoding } = indexMessage(bytes);
+  const { index, questionEnd, answerCount, authorityCount } = whole;
+  const flags = read16(bytes, 2);
+  if (!(flags & Flag.QR)) throw new WireError('the message is not a reply');
   const reply = new Reply(whole, flags & ~RCODE_BITS, flags & RCODE_BITS);
   const opt = takeOpt(reply);
   const isOptLast = opt === index.length - 1;
@@ -56,8 +64,10 @@ export function readReply(bytes: Buffer): Reply {
     sections.additional = sections.additional.filter(({ type }) => type !== Type.OPT);
     return reply.setRecords(sections);
   }
+  const end = whole.startOf(opt < 0 ? index.length : opt);
+  if (end === bytes.length) return reply;
   const kept = opt < 0 ? index : index.slice(0, -1);
-  reply.packet = new Packet(bytes.subarray(0, whole.startOf(kept.length)), questionEnd, kept, answers, authority);
+  reply.packet = new Packet(bytes.subarray(0, end), questionEnd, kept, answerCount, authorityCount);
   return reply;
 }
 

@@ -1,0 +1,138 @@
+// `corelet explain`: one query through the real chain, and the story of its answer.
+import { isIP } from 'node:net';
+import { messageOf } from '../common/errors.ts';
+import { printable } from '../common/log.ts';
+import { podResolvConf, resolvConfText } from '../resolver/kubelet.ts';
+import { questionOf } from '../story/inquire.ts';
+import { isTruncated, walkSearchList } from '../story/pod-walk.ts';
+import type { Inquiry } from '../story/story.ts';
+import { types } from '../wire/constants.ts';
+import { type Command, parseFlags, UsageError } from './flags.ts';
+import { type Informant, localInformant, remoteInformant } from './informant.ts';
+import { StoryPrinter } from './story-text.ts';
+
+const usage = `Usage: corelet explain NAME [TYPE] [-conf FILE | --server URL] [--pod FILE] [--wire] [--json]
+
+Sends one query through the plugin chain and tells why it got its answer. An IP address as NAME asks for its PTR.
+
+  -conf FILE           run this Corefile in process, binding no port. Default: ./Corefile, else the packaged one
+  --kubeconfig FILE    the packaged Corefile with a real cluster; --context NAME likewise
+  --server URL         ask a running server through its inspector, such as http://127.0.0.1:8053
+  --pod FILE           walk the search list of the Pod or workload in FILE, as glibc and as musl would
+  --resolv-conf FILE   with --pod: the node's file, whose search domains the pod inherits (/etc/resolv.conf)
+  --cluster-domain D   with --pod: default, the Corefile's, or cluster.local
+  --from IP            the client's address, for acl and autopath (the pod's, or 127.0.0.1)
+  --wire               add both packets, byte by byte
+  --json               print the story as JSON`;
+
+const FLAGS = {
+  conf: { type: 'string' },
+  kubeconfig: { type: 'string' },
+  context: { type: 'string' },
+  server: { type: 'string' },
+  pod: { type: 'string' },
+  'resolv-conf': { type: 'string' },
+  'cluster-domain': { type: 'string' },
+  from: { type: 'string' },
+  wire: { type: 'boolean', default: false },
+  json: { type: 'boolean', default: false },
+} as const;
+
+type Flags = ReturnType<typeof parseFlags<typeof FLAGS>>['values'];
+
+interface Explanation {
+  readonly data: object;
+  readonly lines: string[];
+}
+
+async function run(args: string[]): Promise<number> {
+  const { values: flags, positionals } = parseFlags(args, FLAGS, 2);
+  const inquiry: Inquiry = { name: positionals[0], type: positionals[1], from: flags.from };
+  checkUsage(inquiry, flags);
+  const printer = new StoryPrinter(process.stdout.isTTY === true && process.stdout.hasColors());
+  const informant = flags.server === undefined ? await localInformant(flags) : remoteInformant(flags.server);
+  try {
+    const { data, lines } = await (flags.pod === undefined ? explainQuery : explainPod)(
+      inquiry,
+      informant,
+      flags,
+      printer,
+    );
+    console.log(flags.json ? JSON.stringify(data, null, 2) : lines.join('\n'));
+  } finally {
+    await informant.close();
+  }
+  return 0;
+}
+
+function checkUsage(inquiry: Inquiry, flags: Flags): void {
+  if (inquiry.name === undefined) throw new UsageError('name what to ask for, such as: corelet explain example.org');
+  if (flags.server !== undefined && (flags.conf ?? flags.kubeconfig ?? flags.context) !== undefined) {
+    throw new UsageError('--server asks a running server, which has its own Corefile and cluster');
+  }
+  if (flags.pod === undefined && (flags['resolv-conf'] ?? flags['cluster-domain']) !== undefined) {
+    throw new UsageError('--resolv-conf and --cluster-domain go with --pod');
+  }
+  if (flags.from !== undefined && !isIP(flags.from))
+    throw new UsageError(`--from: '${flags.from}' is not an IP address`);
+  try {
+    questionOf(inquiry);
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+}
+
+async function explainQuery(
+  inquiry: Inquiry,
+  { inquire }: Informant,
+  flags: Flags,
+  printer: StoryPrinter,
+): Promise<Explanation> {
+  const story = await inquire(inquiry);
+  const overTcp = isTruncated(story) ? await inquire({ ...inquiry, tcp: true }) : undefined;
+  const reverse = `An address is looked up under its own name: its ${isIP(inquiry.name) === 4 ? 'octets' : 'hex digits'}, backwards, in .arpa.`;
+  const lines = [
+    ...(isIP(inquiry.name) ? [reverse, ''] : []),
+    ...printer.story(story, flags.wire),
+    ...(overTcp === undefined ? [] : ['', ...printer.story(overTcp, flags.wire)]),
+  ];
+  return { data: { ...story, overTcp }, lines };
+}
+
+async function explainPod(
+  inquiry: Inquiry,
+  informant: Informant,
+  flags: Flags,
+  printer: StoryPrinter,
+): Promise<Explanation> {
+  const { readNodeResolvConf, readPods } = await import('./pod-file.ts');
+  const [pod, ...others] = readPods(flags.pod ?? '');
+  if (others.length > 0)
+    console.error(printable(`warning: ${flags.pod} has several pods; this is the first, ${pod.title}.`));
+  const conf = podResolvConf(pod, {
+    clusterDns: ['(cluster DNS)'],
+    clusterDomain: flags['cluster-domain'] ?? informant.clusterDomain ?? 'cluster.local',
+    host: readNodeResolvConf(flags['resolv-conf'] ?? '/etc/resolv.conf'),
+  });
+  // A reverse lookup is made with a whole name, so it has no search list to walk.
+  const { name, type } = questionOf(inquiry);
+  const asked = isIP(inquiry.name) ? { name, type: types.name(type) } : inquiry;
+  const walk = await walkSearchList({ ...asked, from: inquiry.from ?? pod.address }, conf, informant.inquire);
+
+  const elsewhere = `This pod asks ${conf.nameservers.join(', ') || 'no server'}, not cluster DNS. Below, this server stands in.`;
+  const warnings = [
+    ...conf.warnings.map(({ text }) => `Warning: ${text}.`),
+    ...(conf.base === 'cluster' ? [] : [elsewhere]),
+  ];
+  const lines = [
+    `${printer.paint(pod.title, 'bold')} has this resolv.conf:`,
+    ...resolvConfText(conf)
+      .split('\n')
+      .map((line) => printer.paint(line && `  ${line}`)),
+    ...warnings.flatMap((warning) => [printer.paint(warning, 'yellow'), '']),
+    ...printer.walk(walk, flags.wire),
+  ];
+  return { data: { pod: pod.title, resolvConf: conf, ...walk }, lines };
+}
+
+export default { usage, run } satisfies Command;

@@ -1,0 +1,61 @@
+// Whom `explain` asks: a server made for the occasion, or a running one through its inspector.
+import { CLUSTER } from '../../plugins/kubernetes/shared.ts';
+import { codeOf, messageOf, UserError } from '../common/errors.ts';
+import { Log, logLine } from '../common/log.ts';
+import { Server } from '../server/server.ts';
+import { inquire } from '../story/inquire.ts';
+import type { Inquiry, Story } from '../story/story.ts';
+import { portableUdp } from '../transport/udp-portable.ts';
+import { catalog } from './catalog.ts';
+import { type CorefileFlags, chooseCorefile } from './corefile-source.ts';
+import { UsageError } from './flags.ts';
+
+export interface Informant {
+  /** With no final dot, if it is known. */
+  readonly clusterDomain?: string | undefined;
+  inquire(inquiry: Inquiry): Promise<Story>;
+  close(): Promise<void>;
+}
+
+/** Longer than `forward` waits for its upstreams. */
+const TIMEOUT_MS = 30_000;
+
+export async function localInformant(flags: CorefileFlags): Promise<Informant> {
+  const corefile = chooseCorefile(flags);
+  // The story tells what became of the query. The log is for trouble around it, such as a cluster that won't sync.
+  const log = new Log((level, source, text) => {
+    if (level !== 'info' && level !== 'debug' && source !== 'plugin/errors')
+      console.error(logLine(level, source, text));
+  });
+  const server = new Server({ corefile, catalog, log, udp: portableUdp, dnsPort: corefile.defaultPort });
+  const close = await server.startWithoutListening();
+  const [cluster] = server.blocks.flatMap((block) => block.shared(CLUSTER));
+  return { clusterDomain: cluster?.primaryZone.slice(0, -1), inquire: (inquiry) => inquire(server, inquiry), close };
+}
+
+export function remoteInformant(address: string): Informant {
+  const base = address.includes('://') ? address : `http://${address}`;
+  if (!URL.canParse(base)) throw new UsageError(`--server: '${address}' is not a URL such as http://127.0.0.1:8053`);
+  const url = new URL('api/ask', base.endsWith('/') ? base : `${base}/`);
+  return {
+    async inquire(inquiry) {
+      const request = {
+        method: 'POST',
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify(inquiry),
+      };
+      const response = await fetch(url, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(
+        (error: Error) => {
+          const cause = codeOf(error.cause) ?? messageOf(error.cause ?? error);
+          throw new UserError(
+            `cannot reach an inspector at ${url.origin} (${cause}); does the Corefile have 'inspect'?`,
+          );
+        },
+      );
+      if (response.ok && response.headers.get('content-type')?.includes('json'))
+        return (await response.json()) as Story;
+      throw new UserError(`${url} gave ${response.status} and no story: ${(await response.text()).slice(0, 200)}`);
+    },
+    async close() {},
+  };
+}

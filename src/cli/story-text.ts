@@ -1,0 +1,126 @@
+// A story as text for a terminal.
+import { printable } from '../common/log.ts';
+import type { PodWalk } from '../story/pod-walk.ts';
+import type { Journey, Message, Step, Story } from '../story/story.ts';
+
+const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+type Colour = keyof typeof COLOURS;
+const ARROWS: Record<Step['turn'], string> = { down: '↓', answer: '●', up: '↑' };
+const BYTES_PER_LINE = 8;
+
+/** Every piece of text passes through `paint` or `printable`, so that only these colours ever reach the terminal. */
+export class StoryPrinter {
+  readonly #hasColour: boolean;
+
+  constructor(hasColour: boolean) {
+    this.#hasColour = hasColour;
+  }
+
+  paint(text: string, colour?: Colour): string {
+    return colour && this.#hasColour ? `\x1b[${COLOURS[colour]}m${printable(text)}\x1b[0m` : printable(text);
+  }
+
+  story(story: Story, showsWire: boolean): string[] {
+    const { name, type, protocol, client, reply, truncation, milliseconds } = story;
+    return [
+      `${this.paint(`${name} ${type}`, 'bold')}${this.paint(`, over ${protocol.toUpperCase()} from ${client}`)}`,
+      '',
+      ...this.#journey(story),
+      ...(truncation === undefined ? [] : ['', this.paint(truncation, 'yellow')]),
+      '',
+      `The client gets ${this.#outcome(story)}, after ${milliseconds.toFixed(1)} ms.`,
+      ...(reply === undefined
+        ? []
+        : ['', ...reply.lines.map((line) => this.paint(line, line[0] === ';' ? 'dim' : undefined))]),
+      ...(showsWire ? this.#packets(story) : []),
+    ];
+  }
+
+  walk({ queries, glibc, musl }: PodWalk, showsWire: boolean): string[] {
+    const width = Math.max(...queries.map(({ name }) => name.length));
+    const rows = queries.flatMap((story, i) => {
+      const question = `${String(i + 1).padStart(3)}  ${story.name.padEnd(width)}  ${story.type.padEnd(4)}`;
+      const how = story.protocol === 'tcp' ? ', again over TCP' : story.truncation ? ', truncated' : '';
+      const reason = reasonOf(story);
+      // A and AAAA mostly fail for the same reason.
+      const isNews = reason !== '' && (i === 0 || reason !== reasonOf(queries[i - 1]));
+      return [
+        `${this.paint(question)}  ${this.#outcome(story)}${how}`,
+        ...(isNews ? [this.paint(`       ${reason}`, 'dim')] : []),
+        ...(showsWire ? [...this.#packets(story), ''] : []),
+      ];
+    });
+    const verdicts = Object.entries({ 'glibc (Debian, Ubuntu)': glibc, 'musl (Alpine)': musl }).flatMap(
+      ([library, walk]) => {
+        const result =
+          walk.found === undefined ? this.paint('fails', 'red') : this.paint(`finds ${walk.found}`, 'green');
+        const cost = `${walk.queries} ${walk.queries === 1 ? 'query' : 'queries'}`;
+        return [
+          `${this.paint(library, 'bold')} ${result} after ${cost}.`,
+          ...walk.remarks.map((remark) => this.paint(`  ${remark}`)),
+        ];
+      },
+    );
+    return [...rows, '', ...verdicts];
+  }
+
+  #outcome({ outcome }: Story): string {
+    if (/^NXDOMAIN|no answer/.test(outcome)) return this.paint(outcome, 'yellow');
+    return this.paint(outcome, outcome.startsWith('NOERROR') ? 'green' : 'red');
+  }
+
+  #journey({ server, zone, why, chain, steps }: Journey): string[] {
+    if (zone === 'dropped') return [this.paint(`${server} takes it to no block. ${why}`)];
+    const width = Math.max(...chain.map(({ length }) => length));
+    const unreached = chain.slice(1 + Math.max(-1, ...steps.map(({ plugin }) => chain.indexOf(plugin))));
+    return [
+      `Block ${this.paint(zone, 'cyan')}${this.paint(` on ${server}. ${why}`)}`,
+      ...steps.flatMap((step) => this.#step(step, width)),
+      ...(unreached.length === 0 ? [] : [this.paint(`    not reached: ${unreached.join(', ')}`, 'dim')]),
+    ];
+  }
+
+  #step({ plugin, turn, lines }: Step, width: number): string[] {
+    const body = lines.flatMap((line) => (typeof line === 'string' ? [this.paint(line)] : this.#lookup(line)));
+    const [first = this.paint('Passed it on.', 'dim'), ...rest] = body;
+    const label = this.paint(`  ${ARROWS[turn]} ${plugin.padEnd(width)}  `, turn === 'answer' ? 'bold' : 'cyan');
+    return [label + first, ...rest.map((line) => ' '.repeat(width + 6) + line)];
+  }
+
+  #lookup(journey: Journey): string[] {
+    const heading = this.paint(`Looked up ${journey.name} ${journey.type} through the whole server:`);
+    return [heading, ...this.#journey(journey).map((line) => `${this.paint('│', 'dim')} ${line}`)];
+  }
+
+  #packets({ query, reply }: Story): string[] {
+    return [...this.#packet('The query', query), ...(reply === undefined ? [] : this.#packet('The reply', reply))];
+  }
+
+  #packet(title: string, { hex, fields }: Message): string[] {
+    const rows = fields.flatMap(({ part, start, end, name, meaning, target }, i) => {
+      const [first, ...rest] = hex.slice(2 * start, 2 * end).match(new RegExp(`(..){1,${BYTES_PER_LINE}}`, 'g')) ?? [
+        '',
+      ];
+      const spaced = (digits: string): string => digits.replaceAll(/..(?!$)/g, '$& ');
+      const bytes = this.paint(spaced(first).padEnd(3 * BYTES_PER_LINE), target === undefined ? undefined : 'yellow');
+      return [
+        ...(part === fields[i - 1]?.part ? [] : [this.paint(`  ${part}`, 'cyan')]),
+        `${this.paint(String(start).padStart(7), 'dim')}  ${bytes} ${this.paint(`${name.padEnd(10)}  ${meaning}`)}`,
+        ...rest.map((digits) => this.paint(`${' '.repeat(9)}${spaced(digits)}`)),
+      ];
+    });
+    return ['', this.paint(`${title}, ${hex.length / 2} bytes`, 'bold'), ...rows];
+  }
+}
+
+/** What the plugin that answered had to say, without its closing line about the result. */
+function reasonOf({ steps, zone, why }: Story): string {
+  const step = steps.findLast(({ turn }) => turn === 'answer');
+  if (step === undefined) return zone === 'dropped' ? why : '';
+  return `${step.plugin}: ${
+    step.lines
+      .slice(0, -1)
+      .filter((line) => typeof line === 'string')
+      .join(' ') || 'answered'
+  }`;
+}

@@ -1,0 +1,44 @@
+// A query that comes from inside the process, for `explain` and the inspector. It takes the same path as any other.
+import { UserError } from '../common/errors.ts';
+import type { Peer } from '../common/peer.ts';
+import type { Trace } from '../plugin/trace.ts';
+import { type Client, SHARED_OUTBOX } from '../transport/transport.ts';
+import { copyOf } from '../wire/bytes.ts';
+import { Request } from '../wire/request.ts';
+import type { Responder } from './respond.ts';
+import type { Site } from './site.ts';
+
+export function askInside(
+  sites: readonly Site[],
+  responder: Responder,
+  bytes: Buffer,
+  { protocol, address }: Pick<Peer, 'protocol' | 'address'>,
+  trace: Trace,
+): Promise<Buffer | undefined> {
+  const site = closestSite(sites, new Request(bytes));
+  if (site === undefined) return Promise.reject(new UserError('the server has no address to be asked at yet'));
+  return new Promise((resolve) => {
+    const client: Client = {
+      protocol,
+      address,
+      family: address.includes(':') ? 6 : 4,
+      port: 0,
+      localAddress: site.endpoint.address || '127.0.0.1',
+      localPort: site.endpoint.port,
+      outbox: SHARED_OUTBOX,
+      send: (length) => resolve(copyOf(SHARED_OUTBOX, length)),
+      drop: () => resolve(undefined),
+      keep: () => client,
+    };
+    responder.respond(site, bytes, bytes.length, client, trace);
+  });
+}
+
+/** Of several ports or addresses, the first with the longest zone for the name. */
+function closestSite(sites: readonly Site[], request: Request): Site | undefined {
+  const closeness = (site: Site): number => {
+    const { zone } = site.route(request);
+    return zone.endsWith('.') ? zone.length : 0;
+  };
+  return sites.toSorted((a, b) => closeness(b) - closeness(a))[0];
+}

@@ -1,0 +1,47 @@
+import { randomInt } from 'node:crypto';
+import { isIP } from 'node:net';
+import { UserError } from '../common/errors.ts';
+import { didYouMean } from '../common/suggest.ts';
+import type { ServerHandle } from '../plugin/contract.ts';
+import { Trace } from '../plugin/trace.ts';
+import { parseAddress, reverseName } from '../wire/address.ts';
+import { WireError } from '../wire/bytes.ts';
+import { Type, types } from '../wire/constants.ts';
+import { NO_OPTIONS } from '../wire/edns.ts';
+import { parseName } from '../wire/name.ts';
+import type { Question } from '../wire/record.ts';
+import { Request } from '../wire/request.ts';
+import type { Inquiry, Story } from './story.ts';
+import { tell } from './tell.ts';
+
+const DIG_EDNS = { udpSize: 1232, version: 0, dnssecOk: false, options: NO_OPTIONS };
+
+/** Throws UserError for a name or a type that is none. */
+export function questionOf({ name, type }: Inquiry): Omit<Question, 'class'> {
+  const address = parseAddress(name);
+  const written = type || (address ? 'PTR' : 'A');
+  const code = types.code(written);
+  if (code === undefined)
+    throw new UserError(`'${written}' is not a record type${didYouMean(written, Object.keys(Type))}`);
+  try {
+    return { name: address ? reverseName(address) : parseName(name), type: code };
+  } catch (error) {
+    throw error instanceof WireError ? new UserError(error.message) : error;
+  }
+}
+
+/** Sends a real query through the server with a trace on it, and tells what happened. Throws UserError. */
+export async function inquire(server: ServerHandle, inquiry: Inquiry): Promise<Story> {
+  const { tcp = false, edns = true, from: client = '127.0.0.1' } = inquiry;
+  if (!isIP(client)) throw new UserError(`the client '${client}' is not an IP address`);
+  const query = Request.from({
+    ...questionOf(inquiry),
+    id: randomInt(0x10000),
+    edns: edns ? DIG_EDNS : undefined,
+  }).bytes;
+  const protocol = tcp ? 'tcp' : 'udp';
+  const trace = new Trace();
+  const startedAt = performance.now();
+  const reply = await server.ask(query, { protocol, address: client }, trace);
+  return tell({ trace, protocol, client, query, reply, milliseconds: performance.now() - startedAt });
+}
