@@ -1,7 +1,7 @@
 // A list of addresses that can be put in another order, in a packet's bytes or as decoded records.
 import type { Network } from '../../src/wire/address.ts';
 import { readName } from '../../src/wire/name-reader.ts';
-import { type Packet, RECORD_FIELDS_SIZE } from '../../src/wire/packet.ts';
+import type { Packet } from '../../src/wire/packet.ts';
 import type { ResourceRecord } from '../../src/wire/record.ts';
 
 export interface RecordList {
@@ -14,37 +14,53 @@ export interface RecordList {
 /** Neighbouring records that differ only in their address, so swapping those bytes swaps the records. */
 export class PacketRun implements RecordList {
   readonly length: number;
-  readonly #packet: Packet;
-  readonly #first: number;
+  readonly #bytes: Buffer;
+  readonly #ownerAt: number;
+  /** Where the first address lies, its size, and the distance from each to the next. */
+  readonly #start: number;
   readonly #size: number;
+  readonly #stride: number;
 
-  /** `packet` must be a copy of the caller's own. */
+  /** `packet` must be a copy of the caller's own, and the run at least two records long. */
   constructor(packet: Packet, first: number, end: number) {
     this.length = end - first;
-    this.#packet = packet;
-    this.#first = first;
-    this.#size = packet.endOf(first) - packet.dataStartOf(first);
+    this.#bytes = packet.bytes;
+    this.#ownerAt = packet.startOf(first);
+    this.#start = packet.dataStartOf(first);
+    this.#size = packet.endOf(first) - this.#start;
+    this.#stride = packet.dataStartOf(first + 1) - this.#start;
   }
 
   owner(): string {
-    return readName(this.#packet.bytes, this.#packet.startOf(this.#first));
+    return readName(this.#bytes, this.#ownerAt);
   }
 
   data(position: number): Uint8Array {
-    const start = this.#packet.dataStartOf(this.#first + position);
-    return this.#packet.bytes.subarray(start, start + this.#size);
+    const start = this.#start + position * this.#stride;
+    return this.#bytes.subarray(start, start + this.#size);
   }
 
   swap(a: number, b: number): void {
-    const { bytes, index } = this.#packet;
-    const here = index[this.#first + a] + RECORD_FIELDS_SIZE;
-    const there = index[this.#first + b] + RECORD_FIELDS_SIZE;
-    for (let i = 0; i < this.#size; i++) {
-      const byte = bytes[here + i];
-      bytes[here + i] = bytes[there + i];
-      bytes[there + i] = byte;
-    }
+    const here = this.#start + a * this.#stride;
+    const there = this.#start + b * this.#stride;
+    for (let i = 0; i < this.#size; i += 4) swapFourBytes(this.#bytes, here + i, there + i);
   }
+}
+
+/** Written out, because a loop over single bytes takes much longer. */
+function swapFourBytes(bytes: Buffer, here: number, there: number): void {
+  const first = bytes[here];
+  const second = bytes[here + 1];
+  const third = bytes[here + 2];
+  const fourth = bytes[here + 3];
+  bytes[here] = bytes[there];
+  bytes[here + 1] = bytes[there + 1];
+  bytes[here + 2] = bytes[there + 2];
+  bytes[here + 3] = bytes[there + 3];
+  bytes[there] = first;
+  bytes[there + 1] = second;
+  bytes[there + 2] = third;
+  bytes[there + 3] = fourth;
 }
 
 /** Reorders `records` itself. */
@@ -59,9 +75,22 @@ export function decodedList(records: ResourceRecord[]): RecordList {
   };
 }
 
+/** The state of Marsaglia's xorshift generator, which costs a fraction of Math.random. It must never be zero. */
+const state = Int32Array.of((Math.random() * 2 ** 32) | 1);
+
+/** A whole number from 0 up to, but not including, `bound`. */
+function randomBelow(bound: number): number {
+  let bits = state[0];
+  bits ^= bits << 13;
+  bits ^= bits >>> 17;
+  bits ^= bits << 5;
+  state[0] = bits;
+  return ((bits >>> 0) * 2 ** -32 * bound) | 0;
+}
+
 /** Fisher and Yates's shuffle: every order is equally likely. */
 export function shuffle(list: RecordList): void {
-  for (let last = list.length - 1; last > 0; last--) list.swap(last, (Math.random() * (last + 1)) | 0);
+  for (let last = list.length - 1; last > 0; last--) list.swap(last, randomBelow(last + 1));
 }
 
 /** Moves the addresses inside each network to the front, the first network's first. */

@@ -1,7 +1,7 @@
 // Putting a reply's records in order. Nearly always only addresses change places, and nothing is decoded.
 import { read16 } from '../../src/wire/bytes.ts';
 import { Type } from '../../src/wire/constants.ts';
-import type { Packet } from '../../src/wire/packet.ts';
+import { type Packet, RECORD_FIELDS_SIZE } from '../../src/wire/packet.ts';
 import type { ResourceRecord } from '../../src/wire/record.ts';
 import type { Reply } from '../../src/wire/reply.ts';
 import { decodedList, PacketRun, type RecordList, shuffle } from './addresses.ts';
@@ -74,10 +74,13 @@ function endOfRun(packet: Packet, first: number, end: number): number {
   const start = packet.startOf(first);
   // A name that has occurred before is written as a two-byte pointer to that first place (RFC 1035 4.1.4).
   const owner = bytes[start] >= 0xc0 ? read16(bytes, start) : 0xc000 + start;
+  const stride = 2 + RECORD_FIELDS_SIZE + size;
   let next = first + 1;
+  // Outside class IN, the data of these types may be anything.
+  if (size !== 4 && size !== 16) return next;
   for (; next < end; next++) {
     const fields = index[next];
-    const hasOwner = fields === packet.dataStartOf(next - 1) + size + 2 && read16(bytes, fields - 2) === owner;
+    const hasOwner = fields === index[next - 1] + stride && read16(bytes, fields - 2) === owner;
     if (!hasOwner || read16(bytes, fields) !== type || read16(bytes, fields + 8) !== size) break;
   }
   return next;

@@ -29,15 +29,14 @@ export class Packet {
     index: readonly number[],
     answerCount: number,
     authorityCount: number,
+    minTtl?: number,
   ) {
     this.bytes = bytes;
     this.questionEnd = questionEnd;
     this.index = index;
     this.answerCount = answerCount;
     this.authorityCount = authorityCount;
-    let minTtl = index.length === 0 ? undefined : this.ttlAt(0);
-    for (let i = 1; minTtl !== undefined && i < index.length; i++) minTtl = Math.min(minTtl, this.ttlAt(i));
-    this.minTtl = minTtl;
+    this.minTtl = minTtl ?? this.#smallestTtl();
   }
 
   /** Encodes with compression. The result may exceed a message's size; it is cut to fit when sent. */
@@ -119,7 +118,7 @@ export class Packet {
     return { answers, authority, additional: records };
   }
 
-  /** A copy whose bytes the caller may change in place, as long as nothing moves. */
+  /** A copy whose bytes the caller may change in place, as long as nothing moves and no TTL changes. */
   copy(): Packet {
     return this.#on(copyOf(this.bytes));
   }
@@ -138,6 +137,13 @@ export class Packet {
   }
 
   #on(bytes: Buffer): Packet {
-    return new Packet(bytes, this.questionEnd, this.index, this.answerCount, this.authorityCount);
+    return new Packet(bytes, this.questionEnd, this.index, this.answerCount, this.authorityCount, this.minTtl);
+  }
+
+  #smallestTtl(): number | undefined {
+    if (this.index.length === 0) return undefined;
+    let smallest = this.ttlAt(0);
+    for (let i = 1; i < this.index.length; i++) smallest = Math.min(smallest, this.ttlAt(i));
+    return smallest;
   }
 }

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { decodedList, shuffle } from '../../plugins/loadbalance/addresses.ts';
 import { Rcode, Type } from '../../src/wire/constants.ts';
 import { Packet } from '../../src/wire/packet.ts';
 import { addressRecord, nameRecord, record, srvRecord, textRecord } from '../../src/wire/record.ts';
@@ -28,6 +29,18 @@ async function serving(directive, sections, { type = 'A', rcode, files } = {}) {
 }
 
 describe('round_robin', () => {
+  it('shuffles without bias', () => {
+    const counts = new Map();
+    for (let i = 0; i < 120_000; i++) {
+      const order = [0, 1, 2, 3, 4];
+      shuffle(decodedList(order));
+      counts.set(order.join(), (counts.get(order.join()) ?? 0) + 1);
+    }
+    // Each of the 120 orders is expected 1000 times, with a standard deviation of 32.
+    expect(counts.size).toBe(120);
+    expect(Math.max(...[...counts.values()].map((count) => Math.abs(count - 1000)))).toBeLessThan(220);
+  });
+
   it('gives every order about equally often, and leaves the shared packet alone', async () => {
     const server = await serving('loadbalance', three);
     const before = Buffer.from(server.packet.bytes);
