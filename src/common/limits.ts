@@ -19,6 +19,11 @@ export const LIMITS = {
   file_bytes: 64 * MIB,
   import_depth: 32,
   import_count: 10_000,
+  answer_memo_bytes: 8 * MIB,
+  zone_records: 1_000_000,
+  generate_range: 65_536,
+  template_steps: 10_000,
+  template_bytes: 65_536,
 };
 
 const reached = counter('corelet_limit_reached_total', 'Times that something was refused at a limit.', ['limit']);

@@ -1,0 +1,75 @@
+// file: a zone from an RFC 1035 zone file.
+import { ConfigError, mapAll } from '../../src/common/errors.ts';
+import { FileError } from '../../src/common/text-file.ts';
+import type { Directive } from '../../src/corefile/parse.ts';
+import { readDirective } from '../../src/plugin/args.ts';
+import type { Plugin, SetupContext } from '../../src/plugin/contract.ts';
+import { followFile } from '../../src/plugin/followed-file.ts';
+import { Zones } from '../../src/wire/name.ts';
+import { soaSerial } from '../../src/wire/record.ts';
+import { createHandler, type Served } from './handler.ts';
+import { Zone } from './zone.ts';
+import { readZoneFile } from './zone-file.ts';
+
+export default {
+  repeatable: true,
+  setup(context) {
+    const served = new Map<string, Served>();
+    mapAll(context.directives, (directive) => {
+      const options = new FileOptions(directive, context);
+      for (const origin of options.zones.names) {
+        if (served.has(origin)) context.warn(directive, `file: this replaces an earlier file for ${origin}`);
+        served.set(origin, { file: followZone(origin, options, context), fallthrough: options.fallthrough });
+      }
+    });
+    return (next) => createHandler(served, next, context.block.chain.at(-1) === 'file');
+  },
+} satisfies Plugin;
+
+class FileOptions {
+  readonly directive: Directive;
+  path = '';
+  zones = new Zones([]);
+  reloadMs = 60_000;
+  bySerial = true;
+  fallthrough = new Zones([]);
+
+  constructor(directive: Directive, context: SetupContext) {
+    this.directive = directive;
+    readDirective(
+      directive,
+      (args) => {
+        this.path = context.path(args.word('a zone file'));
+        this.zones = args.zones(context.block.zones);
+      },
+      {
+        reload: (args) => (this.reloadMs = args.duration()),
+        reload_by_mtime: () => (this.bySerial = false),
+        fallthrough: (args) => (this.fallthrough = args.zones(['.'])),
+        upstream(args) {
+          context.warn(args.place, "file: 'upstream' has no effect; aliases are looked up through this server");
+          args.rest();
+        },
+      },
+    );
+  }
+}
+
+function followZone(origin: string, options: FileOptions, context: SetupContext): Served['file'] {
+  const { directive, path, reloadMs, bySerial } = options;
+  return followFile<Zone | undefined>(context, [origin, bySerial], {
+    path,
+    intervalMs: reloadMs,
+    load: (reading) => new Zone(path, origin, readZoneFile(path, origin, reading), reading.warn),
+    recover(error) {
+      if (!(error instanceof FileError)) throw error;
+      if (reloadMs === 0) throw new ConfigError(directive, `file: ${error.message}`);
+      context.warn(directive, `file: ${error.message}; ${origin} gets SERVFAIL until it can be read`);
+      return undefined;
+    },
+    holdBack(old, edited) {
+      if (!bySerial || !old || !edited || soaSerial(old.soa) !== soaSerial(edited.soa)) return undefined;
+      return 'its SOA serial has not, so the old data is served; raise the serial, or add reload_by_mtime';
+    },
+  });
+}

@@ -1,0 +1,108 @@
+// What a template can read of the query.
+import { didYouMean } from '../../src/common/suggest.ts';
+import type { Query } from '../../src/plugin/query.ts';
+import type { Regex } from '../../src/plugin/regex.ts';
+import { Class, classes, Flag, opcodeOf, RCODE_BITS, Type, types } from '../../src/wire/constants.ts';
+import type { Question } from '../../src/wire/record.ts';
+import { Struct, TemplateError, toBytes, type Value } from './language/values.ts';
+
+/** A query, and the template that it matched. */
+export class Match {
+  readonly query: Query;
+  readonly zone: string;
+  readonly regex: Regex | undefined;
+  readonly class: number;
+  readonly type: number;
+  /** Set once a template reads something that another query with the same question might not share. */
+  isPersonal = false;
+  #captures: string[] | undefined;
+
+  constructor(query: Query, zone: string, regex: Regex | undefined, template: Omit<Question, 'name'>) {
+    this.query = query;
+    this.zone = zone;
+    this.regex = regex;
+    this.class = query.class === Class.ANY ? template.class : query.class;
+    this.type = query.type === Type.ANY ? template.type : query.type;
+  }
+
+  /** Captures are slow, so they wait until a template reads one. */
+  get captures(): string[] {
+    this.#captures ??= this.regex?.captures(this.query.name) ?? [this.query.name];
+    return this.#captures;
+  }
+
+  personal<Kind extends Value>(value: Kind): Kind {
+    this.isPersonal = true;
+    return value;
+  }
+
+  get data(): Struct {
+    return structOf(DATA, this);
+  }
+}
+
+type Fields = Readonly<Record<string, (match: Match) => Value>>;
+
+function structOf(fields: Fields, match: Match): Struct {
+  return new Struct(Object.fromEntries(Object.entries(fields).map(([name, read]) => [name, () => read(match)])));
+}
+
+function flag(bit: number): Fields[string] {
+  return ({ query }) => (query.request.flags & bit) !== 0;
+}
+
+const QUESTION: Fields = {
+  Name: (match) => match.personal(match.query.request.spelledName),
+  Qtype: ({ query }) => BigInt(query.type),
+  Qclass: ({ query }) => BigInt(query.class),
+};
+
+const MESSAGE: Fields = {
+  Id: ({ query }) => BigInt(query.request.id),
+  Response: flag(Flag.QR),
+  Opcode: ({ query }) => BigInt(opcodeOf(query.request.flags)),
+  Authoritative: flag(Flag.AA),
+  Truncated: flag(Flag.TC),
+  RecursionDesired: flag(Flag.RD),
+  RecursionAvailable: flag(Flag.RA),
+  Zero: flag(Flag.Z),
+  AuthenticatedData: flag(Flag.AD),
+  CheckingDisabled: flag(Flag.CD),
+  Rcode: ({ query }) => BigInt(query.request.flags & RCODE_BITS),
+  Question: (match) => [structOf(QUESTION, match)],
+};
+
+const DATA: Fields = {
+  Name: ({ query }) => query.name,
+  Zone: ({ zone }) => zone,
+  Class: (match) => classes.name(match.class),
+  Type: ({ type }) => types.name(type),
+  Regex: ({ regex }) => toBytes(regex?.source ?? '.*'),
+  Match: ({ captures }) => captures,
+  Group({ captures, regex }) {
+    const groups = new Map(captures.map((text, number) => [String(number), text]));
+    for (const [name, number] of regex?.groupNumbers ?? []) groups.set(name, captures[number]);
+    return groups;
+  },
+  Remote: (match) => match.personal(match.query.client.address),
+  Question: (match) => structOf(QUESTION, match),
+  Message: (match) => match.personal(structOf(MESSAGE, match)),
+};
+
+const NESTED: Readonly<Record<string, Fields | undefined>> = { Question: QUESTION, Message: MESSAGE };
+
+/** Refuses a field that no query will have. */
+export function checkField([first, second]: readonly string[]): void {
+  if (first === undefined) return;
+  if (first === 'Var' || first === 'Meta') throw new TemplateError(`.${first} is not supported`);
+  checkAmong(DATA, first, '');
+  const nested = NESTED[first];
+  if (nested !== undefined && second !== undefined) checkAmong(nested, second, `.${first}`);
+}
+
+function checkAmong(fields: Fields, name: string, parent: string): void {
+  if (Object.hasOwn(fields, name)) return;
+  const names = Object.keys(fields);
+  const hint = didYouMean(name, names) || `; the fields are ${names.join(', ')}`;
+  throw new TemplateError(`${parent}.${name} is not supported${hint}`);
+}

@@ -1,0 +1,115 @@
+// The path of a query: find the first template that matches, then fill in its records or recall them.
+import { placeText } from '../../src/common/errors.ts';
+import { andThen, type Handler, type Result } from '../../src/plugin/handler.ts';
+import { createMemo } from '../../src/plugin/memo.ts';
+import type { Query } from '../../src/plugin/query.ts';
+import type { Regex } from '../../src/plugin/regex.ts';
+import { WireError } from '../../src/wire/bytes.ts';
+import { Class, Flag, Rcode, Type } from '../../src/wire/constants.ts';
+import { Packet } from '../../src/wire/packet.ts';
+import type { Sections } from '../../src/wire/record.ts';
+import { targetOf } from '../../src/wire/record-data.ts';
+import type { Reply } from '../../src/wire/reply.ts';
+import { parseRecord } from '../../src/wire/text/parse-record.ts';
+import { Match } from './data.ts';
+import { runTemplate } from './language/run.ts';
+import { TemplateError } from './language/values.ts';
+import { countFailure, countMatch } from './metrics.ts';
+import type { Template } from './options.ts';
+
+interface Answer {
+  readonly packet: Packet;
+  /** The target of the last CNAME, if its addresses are to be looked up. */
+  readonly target: string | undefined;
+}
+
+export function createHandler(templates: readonly Template[], next: Handler): Handler {
+  const memo = createMemo<Answer>();
+
+  function answer(template: Template, match: Match): Result {
+    const { query } = match;
+    countMatch(match);
+    query.trace?.note(`The template at ${placeText(template.directive)} matches${matchText(match)}.`);
+    if (template.rcode === Rcode.SERVFAIL) return withOptions(query.fail(Rcode.SERVFAIL), template);
+    let known = memo.get(query.key);
+    if (known === undefined) {
+      const sections = fillIn(template, match);
+      if (typeof sections === 'string') return query.fail(Rcode.SERVFAIL, sections);
+      known = { packet: Packet.encode(query, sections).forKeeping(), target: targetToFollow(query, sections) };
+      if (match.isPersonal) query.markVolatile();
+      else memo.set(query.key, known);
+    }
+    const reply = withOptions(query.replyFrom(known.packet, template.rcode), template);
+    return known.target === undefined ? reply : withAddresses(reply, query, known.target);
+  }
+
+  return (query) => {
+    for (let i = 0; i < templates.length; i++) {
+      const template = templates[i];
+      const zone = fits(template, query) ? template.zones.match(query.name) : undefined;
+      if (zone === undefined) continue;
+      const regex = firstMatching(template.regexes, query.name);
+      if (regex !== undefined || template.regexes.length === 0) {
+        return answer(template, new Match(query, zone, regex, template));
+      }
+      if (template.fallthrough.covers(query.name)) continue;
+      query.trace?.note(`No regex at ${placeText(template.directive)} matches, and no fallthrough covers the name.`);
+      return query.fail(Rcode.SERVFAIL);
+    }
+    query.trace?.note('Passed on: no template matches.');
+    return next(query);
+  };
+}
+
+function fits(template: Template, query: Query): boolean {
+  const classFits = template.class === query.class || template.class === Class.ANY || query.class === Class.ANY;
+  return classFits && (template.type === query.type || template.type === Type.ANY || query.type === Type.ANY);
+}
+
+function firstMatching(regexes: readonly Regex[], name: string): Regex | undefined {
+  for (let i = 0; i < regexes.length; i++) if (regexes[i].test(name)) return regexes[i];
+  return undefined;
+}
+
+function matchText({ regex, zone }: Match): string {
+  return regex === undefined ? ` every name in '${zone}'` : `, by the regex '${regex.source}'`;
+}
+
+/** The template's records, or why they can't be made. */
+function fillIn(template: Template, match: Match): Sections | string {
+  const sections: Sections = { answers: [], authority: [], additional: [] };
+  const { data } = match;
+  for (const record of template.records) {
+    let text = record.source;
+    try {
+      text = runTemplate(record.statements, data);
+      if (text.trim() !== '')
+        sections[record.section === 'answer' ? 'answers' : record.section].push(parseRecord(text));
+    } catch (error) {
+      if (!(error instanceof TemplateError || error instanceof WireError)) throw error;
+      countFailure(error instanceof TemplateError ? 'template' : 'record', match, record);
+      return `template at ${placeText(template.directive)}: in "${text.slice(0, 300)}": ${error.message}`;
+    }
+  }
+  return sections;
+}
+
+/** Only one, so that a template which matches its own targets can't make lookups multiply. */
+function targetToFollow({ type }: Query, { answers }: Sections): string | undefined {
+  const alias =
+    type === Type.A || type === Type.AAAA ? answers.findLast((each) => each.type === Type.CNAME) : undefined;
+  return alias && targetOf(alias);
+}
+
+function withAddresses(reply: Reply, query: Query, target: string): Result {
+  return andThen(query.lookup(target, query.type), (found) => {
+    const sections = reply.records();
+    reply.flags |= (found?.flags ?? 0) & Flag.TC;
+    return reply.setRecords({ ...sections, answers: [...sections.answers, ...(found?.records().answers ?? [])] });
+  });
+}
+
+function withOptions(reply: Reply, { ednsOptions }: Template): Reply {
+  reply.options = ednsOptions;
+  return reply;
+}

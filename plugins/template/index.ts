@@ -1,0 +1,46 @@
+// template: records made from the question by Go templates.
+import { mapAll } from '../../src/common/errors.ts';
+import type { Plugin, SetupContext } from '../../src/plugin/contract.ts';
+import { Class, Rcode, Type } from '../../src/wire/constants.ts';
+import { createHandler } from './handler.ts';
+import { Template } from './options.ts';
+
+export default {
+  repeatable: true,
+  setup(context) {
+    const templates = mapAll(context.directives, (directive) => new Template(directive, context));
+    if (templates.some((template) => template.class !== Class.IN && template.class !== Class.ANY)) {
+      context.block.settings.anyClass = true;
+    }
+    return (next) => {
+      for (const [i, template] of templates.entries()) warnOfTraps(template, templates.slice(i + 1), context);
+      return createHandler(templates, next);
+    };
+  },
+} satisfies Plugin;
+
+function warnOfTraps(template: Template, laterTemplates: readonly Template[], { block, warn }: SetupContext): void {
+  const { directive, type, zones, regexes } = template;
+  if (type === Type.AAAA && template.rcode === Rcode.NXDOMAIN) {
+    const harm = 'says that the whole name does not exist, so clients drop its A records too';
+    warn(directive, `template: NXDOMAIN for AAAA ${harm}; use 'rcode NOERROR'`);
+  }
+  const later = block.chain.slice(block.chain.indexOf('template') + 1);
+  if (laterTemplates.some((other) => overlap(template, other))) later.unshift('the next template');
+  if (later.length === 0) return;
+  if (regexes.length > 0 && template.fallthrough.names.length === 0) {
+    const names = `names in ${zones.names.join(' ')} that no 'match' fits`;
+    warn(directive, `template has no 'fallthrough', so ${names} get SERVFAIL and never reach ${later.join(', ')}`);
+  }
+  const takesAll = type === Type.ANY && (template.class === Class.IN || template.class === Class.ANY);
+  if (regexes.length === 0 && takesAll && block.zones.every((zone) => zones.covers(zone))) {
+    warn(directive, `template answers every query, so none reaches ${later.join(', ')}; give it a zone or a 'match'`);
+  }
+}
+
+function overlap(a: Template, b: Template): boolean {
+  const shareType = a.type === b.type || a.type === Type.ANY || b.type === Type.ANY;
+  const isInside = (inner: Template, outer: Template): boolean =>
+    inner.zones.names.some((zone) => outer.zones.covers(zone));
+  return shareType && (isInside(a, b) || isInside(b, a));
+}

@@ -1,0 +1,86 @@
+import type { Directive } from '../../src/corefile/parse.ts';
+import { type Args, readDirective } from '../../src/plugin/args.ts';
+import type { SetupContext } from '../../src/plugin/contract.ts';
+import { type Regex, readRegex } from '../../src/plugin/regex.ts';
+import { WireError } from '../../src/wire/bytes.ts';
+import { Class, classes, Rcode, rcodes, Type, types } from '../../src/wire/constants.ts';
+import { type EdnsOption, extendedError } from '../../src/wire/edns.ts';
+import { Zones } from '../../src/wire/name.ts';
+import { parseRecord } from '../../src/wire/text/parse-record.ts';
+import { checkField } from './data.ts';
+import { parseTemplate } from './language/parse.ts';
+import type { Statement } from './language/tree.ts';
+import { TemplateError } from './language/values.ts';
+
+/** An rcode has twelve bits (RFC 6891 6.1.3). */
+const MAX_RCODE = 0xfff;
+
+export interface RecordTemplate {
+  readonly section: 'answer' | 'authority' | 'additional';
+  readonly source: string;
+  readonly statements: readonly Statement[];
+}
+
+/** One `template` directive. */
+export class Template {
+  readonly directive: Directive;
+  class: number = Class.ANY;
+  type: number = Type.ANY;
+  zones = new Zones([]);
+  /** With none, every name matches. */
+  readonly regexes: Regex[] = [];
+  readonly records: RecordTemplate[] = [];
+  rcode: number = Rcode.NOERROR;
+  ednsOptions: readonly EdnsOption[] | undefined = undefined;
+  fallthrough = new Zones([]);
+
+  constructor(directive: Directive, context: SetupContext) {
+    this.directive = directive;
+    const records = (section: RecordTemplate['section']) => (args: Args) =>
+      this.records.push(...args.oneOrMore(() => readRecordTemplate(section, args)));
+    const noExpressions = "is not supported, as Corelet has no expression language; use 'match' and {{ if }}";
+    readDirective(
+      directive,
+      (args) => {
+        this.class = args.parsed('a class such as IN or ANY', classes.code);
+        this.type = args.parsed('a type such as A or ANY', types.code);
+        this.zones = args.zones(context.block.zones);
+      },
+      {
+        match: (args) => this.regexes.push(...args.oneOrMore(() => readRegex(args))),
+        answer: records('answer'),
+        authority: records('authority'),
+        additional: records('additional'),
+        rcode: (args) => (this.rcode = args.parsed('an rcode such as NXDOMAIN', parseRcode)),
+        ederror: (args) => {
+          this.ednsOptions = [extendedError(args.integer(0, 65535), args.remaining > 0 ? args.word('a text') : '')];
+        },
+        fallthrough: (args) => (this.fallthrough = args.zones(['.'])),
+        upstream(args) {
+          context.warn(args.place, "template: 'upstream' has no effect; aliases are looked up through this server");
+          args.rest();
+        },
+        var: noExpressions,
+        expr: noExpressions,
+      },
+    );
+  }
+}
+
+function parseRcode(word: string): number | undefined {
+  const rcode = rcodes.code(word);
+  return rcode !== undefined && rcode <= MAX_RCODE ? rcode : undefined;
+}
+
+function readRecordTemplate(section: RecordTemplate['section'], args: Args): RecordTemplate {
+  const source = args.word('a record in quotes');
+  try {
+    const statements = parseTemplate(source, checkField);
+    if (!source.includes('{{')) parseRecord(source);
+    return { section, source, statements };
+  } catch (error) {
+    if (!(error instanceof TemplateError || error instanceof WireError)) throw error;
+    const hint = /\s/.test(source) ? '' : '; put the whole record in one pair of quotes';
+    throw args.error(`in "${source}": ${error.message}${hint}`);
+  }
+}
