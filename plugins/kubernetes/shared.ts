@@ -1,6 +1,8 @@
-// What other plugins can ask of `kubernetes`. Importing this file loads none of the plugin.
+// What other plugins can ask of `kubernetes`. Importing this file loads only the readers of its objects.
 import { Slot } from '../../src/plugin/contract.ts';
 import type { Store } from './store/store.ts';
+
+export { canonical, type EndpointSlice, endpointsOf, portsOf, type Service } from './store/objects.ts';
 
 export interface Cluster {
   /** Live, and to be read only. */

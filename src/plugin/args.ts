@@ -74,8 +74,12 @@ export class Args {
   }
 
   oneOf<const Choice extends string>(...choices: Choice[]): Choice {
-    const what = choices.length === 1 ? choices[0] : `${choices.slice(0, -1).join(', ')} or ${choices.at(-1)}`;
-    return this.parsed(what, (word) => choices.find((choice) => choice === word));
+    return this.parsed(alternatives(choices), (word) => choices.find((choice) => choice === word));
+  }
+
+  /** Like `oneOf`, for words that CoreDNS takes in any case. */
+  keyword<const Choice extends string>(...choices: Choice[]): Choice {
+    return this.parsed(alternatives(choices), (word) => choices.find((choice) => choice === word.toLowerCase()));
   }
 
   integer(min: number, max: number = Number.MAX_SAFE_INTEGER): number {
@@ -139,6 +143,10 @@ export class Args {
     if (this.remaining === 0) throw this.error(`expected ${what}`);
     return this.directive.args[this.#next++];
   }
+}
+
+function alternatives(choices: readonly string[]): string {
+  return choices.length === 1 ? choices[0] : `${choices.slice(0, -1).join(', ')} or ${choices.at(-1)}`;
 }
 
 function within(value: number | undefined, min: number, max: number): number | undefined {

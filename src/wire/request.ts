@@ -41,7 +41,9 @@ export class Request implements Question {
   /** Equal for two queries that ask the same thing: name, type, class, and the DO and CD bits. */
   readonly key: string;
   readonly questionEnd: number;
-  readonly edns: Edns | undefined;
+  edns: Edns | undefined;
+  /** Where the fields of the OPT record begin, or 0 if there is none. */
+  readonly #optAt: number;
 
   /** Parses a query that passed `screenHeader`. Throws WireError. */
   constructor(bytes: Buffer, length: number = bytes.length) {
@@ -53,7 +55,9 @@ export class Request implements Question {
     this.type = read16(bytes, nameEnd);
     this.class = read16(bytes, nameEnd + 2);
     this.questionEnd = nameEnd + 4;
-    this.edns = findEdns(bytes, this.questionEnd, length);
+    const optAt = findOpt(bytes, this.questionEnd, length);
+    this.#optAt = optAt;
+    this.edns = optAt === 0 ? undefined : readOpt(bytes, optAt, optAt + 10 + read16(bytes, optAt + 8));
     const { name, key } = spellQuestion(bytes, nameEnd, (this.flags & Flag.CD) | (this.edns?.dnssecOk ? 1 : 0));
     this.name = name;
     this.key = key;
@@ -94,6 +98,13 @@ export class Request implements Question {
     });
   }
 
+  /** Changes the size that an EDNS query offers, in place: far cheaper than `with`, for a change to every query. */
+  setUdpSize(udpSize: number): void {
+    if (this.edns === undefined) return;
+    write16(this.bytes, this.#optAt + 2, udpSize);
+    this.edns = { ...this.edns, udpSize };
+  }
+
   ownBytes(): void {
     this.bytes = copyOf(this.bytes, this.length);
   }
@@ -107,10 +118,10 @@ export class Request implements Question {
   }
 }
 
-/** Steps over the records after the question, and reads the OPT if there is one. */
-function findEdns(bytes: Buffer, start: number, length: number): Edns | undefined {
+/** Steps over the records after the question, and gives where the OPT's fields begin, or 0. */
+function findOpt(bytes: Buffer, start: number, length: number): number {
   const additional = read16(bytes, 10);
-  let edns: Edns | undefined;
+  let optAt = 0;
   let at = start;
   for (let left = read16(bytes, 6) + read16(bytes, 8) + additional; left > 0; left--) {
     const fields = walkName(bytes, at, length);
@@ -118,10 +129,10 @@ function findEdns(bytes: Buffer, start: number, length: number): Edns | undefine
     if (end > length) throw new WireError('a record runs past the end of the message');
     if (read16(bytes, fields) === Type.OPT) {
       // RFC 6891 6.1.1: one at most, owned by the root, in the additional section.
-      if (edns !== undefined || fields !== at + 1 || left > additional) throw new WireError('misplaced OPT record');
-      edns = readOpt(bytes, fields, end);
+      if (optAt !== 0 || fields !== at + 1 || left > additional) throw new WireError('misplaced OPT record');
+      optAt = fields;
     }
     at = end;
   }
-  return edns;
+  return optAt;
 }

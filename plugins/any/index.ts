@@ -1,0 +1,20 @@
+// any: a small answer to ANY queries, whose large ones serve mostly to amplify floods (RFC 8482 4.2).
+import { readDirective } from '../../src/plugin/args.ts';
+import type { Plugin } from '../../src/plugin/contract.ts';
+import { Rcode, Type } from '../../src/wire/constants.ts';
+import { record, textRecord } from '../../src/wire/record.ts';
+
+const TTL = 8482;
+/** HINFO's data is two strings, laid out as a TXT record's are. */
+const HINFO_DATA = textRecord('.', TTL, 'ANY obsoleted', 'See RFC 8482').data;
+
+export default {
+  setup({ directive }) {
+    readDirective(directive);
+    return (next) => (query) => {
+      if (query.type !== Type.ANY) return next(query);
+      query.trace?.note('A query for ANY gets one made-up HINFO record, as RFC 8482 allows.');
+      return query.reply({ answers: [record(query.name, Type.HINFO, TTL, HINFO_DATA)] }, Rcode.NOERROR, 0);
+    };
+  },
+} satisfies Plugin;

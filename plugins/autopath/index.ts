@@ -1,0 +1,74 @@
+// autopath: walks a client's search list for it, so that it needs one query and not five.
+import { FileError } from '../../src/common/text-file.ts';
+import { type Args, readDirective } from '../../src/plugin/args.ts';
+import type { Plugin, SetupContext } from '../../src/plugin/contract.ts';
+import type { Query } from '../../src/plugin/query.ts';
+import { WireError } from '../../src/wire/bytes.ts';
+import { isInZone, nameIn, Zones } from '../../src/wire/name.ts';
+import { CLUSTER, canonical } from '../kubernetes/shared.ts';
+import { readSearchDomains, SearchFile } from './search-file.ts';
+import { walk } from './walk.ts';
+
+const SYSTEM_RESOLV_CONF = '/etc/resolv.conf';
+
+/** The search domains of a query's client, if they are known. */
+type SearchList = (query: Query) => readonly string[] | undefined;
+
+/** Gives undefined for `@kubernetes`. */
+function readSearchPath(args: Args, { path, warn }: SetupContext): string | undefined {
+  const word = args.word('@kubernetes or the path of a resolv.conf');
+  if (word === '@kubernetes') return undefined;
+  if (word.startsWith('@')) throw args.error(`only @kubernetes has search lists, not '${word}'`);
+  try {
+    if (readSearchDomains(path(word)).length === 0) warn(args.place, `autopath: ${word} has no search domains`);
+  } catch (error) {
+    if (error instanceof WireError) throw args.error(`in the search line of ${word}: ${error.message}`);
+    throw error instanceof FileError ? args.error(error.message) : error;
+  }
+  return path(word);
+}
+
+/** What the kubelet gives a pod: three domains of the cluster, then the node's, which the DNS pod has too. */
+function podSearchList({ block, directive, warn }: SetupContext, node: SearchFile): SearchList {
+  const [cluster] = block.shared(CLUSTER);
+  if (!cluster?.hasPods) {
+    warn(directive, "autopath: @kubernetes does nothing unless this block has kubernetes with 'pods verified'");
+    return () => undefined;
+  }
+  const zones = new Zones(cluster.zones);
+  return ({ name, client, trace }) => {
+    const zone = zones.match(name);
+    if (zone === undefined) return undefined;
+    const [address] = client.address.split('%');
+    const namespace = cluster.store.namespaceOfPod(canonical(address));
+    if (namespace !== undefined) return [nameIn(`${namespace}.svc`, zone), nameIn('svc', zone), zone, ...node.domains];
+    trace?.note(`No pod has the address ${address}, so the client's search list is not known.`);
+    return undefined;
+  };
+}
+
+export default {
+  setup(context) {
+    let zones = new Zones([]);
+    let ownPath: string | undefined;
+    readDirective(context.directive, (args) => {
+      const written: string[] = [];
+      while (args.remaining > 1) written.push(...args.zone());
+      zones = new Zones(written.length > 0 ? written : context.block.zones);
+      ownPath = readSearchPath(args, context);
+    });
+    const path = ownPath ?? SYSTEM_RESOLV_CONF;
+    const file = context.source(path, () => new SearchFile(path, context.log));
+
+    return (next) => {
+      const searchListOf: SearchList = ownPath === undefined ? podSearchList(context, file) : () => file.domains;
+      return (query) => {
+        const domains = zones.covers(query.name) ? searchListOf(query) : undefined;
+        const first = domains?.[0];
+        // Only a client's first try starts a search.
+        const isFirstTry = domains && first !== undefined && query.name !== first && isInZone(query.name, first);
+        return isFirstTry ? walk(query, domains, next) : next(query);
+      };
+    };
+  },
+} satisfies Plugin;

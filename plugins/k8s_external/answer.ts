@@ -1,0 +1,104 @@
+// From what is at a name to the reply.
+import { andThen, type Result } from '../../src/plugin/handler.ts';
+import type { Query } from '../../src/plugin/query.ts';
+import { Flag, Rcode, Type } from '../../src/wire/constants.ts';
+import { nameIn } from '../../src/wire/name.ts';
+import { addressRecord, nameRecord, type ResourceRecord, soaRecord, srvRecord } from '../../src/wire/record.ts';
+import type { Reply } from '../../src/wire/reply.ts';
+import { type Finding, nameserverOf, nameserverTargets, type Target, type View } from './names.ts';
+
+/** Makes the replies of one zone. */
+export class ZoneAnswers {
+  readonly #view: View;
+  readonly #zone: string;
+  /** For addresses, PTR, NS and SOA. SRV and CNAME records take the TTL of `kubernetes`. */
+  readonly #ttl: number;
+
+  constructor(view: View, zone: string, ttl: number) {
+    this.#view = view;
+    this.#zone = zone;
+    this.#ttl = ttl;
+  }
+
+  /** The reply for a name that exists. */
+  answer(query: Query, { targets = [], pointers = [] }: Finding): Result {
+    const { name, type } = query;
+    if (name === this.#zone && type === Type.SOA) return query.reply({ answers: [this.#soa()] });
+    if (name === this.#zone && type === Type.NS) {
+      const answers = [nameRecord(name, type, this.#ttl, nameserverOf(this.#view, name))];
+      return query.reply({ answers, additional: this.#addressesOf(nameserverTargets(this.#view, name)) });
+    }
+    if (type === Type.A || type === Type.AAAA) return this.#addresses(query, targets);
+    if (type === Type.SRV) return this.#services(query, targets);
+    const answers = type === Type.PTR ? pointers.map((host) => nameRecord(name, type, this.#ttl, host)) : [];
+    return this.#replyWith(query, answers);
+  }
+
+  deny(query: Query, rcode: number): Reply {
+    return query.reply({ authority: [this.#soa()] }, rcode);
+  }
+
+  #addresses(query: Query, targets: readonly Target[]): Result {
+    const own = this.#addressesOf(targets.map((target) => ({ ...target, host: query.name })));
+    // A name has one CNAME at most, and then nothing else (RFC 2181 10.1).
+    if (own.length > 0 || targets.length === 0) {
+      return this.#replyWith(
+        query,
+        own.filter(({ type }) => type === query.type),
+      );
+    }
+    const [{ host }] = targets;
+    const alias = nameRecord(query.name, Type.CNAME, this.#view.cluster.ttl, host);
+    return andThen(query.lookup(host, query.type), (found) => {
+      const answers = [alias, ...(found?.records().answers ?? [])];
+      return query.reply({ answers }, Rcode.NOERROR, Flag.AA | ((found?.flags ?? 0) & Flag.TC));
+    });
+  }
+
+  #services(query: Query, all: readonly Target[]): Result {
+    const targets = all.filter(({ port }) => port !== 0);
+    if (targets.length === 0) return this.#replyWith(query, []);
+    // The weight is shared out before duplicates are dropped, as CoreDNS does it.
+    const weight = Math.max(1, Math.floor(100 / all.length));
+    const answers = distinct(targets, ({ host, port }) => `${host} ${port}`).map(({ host, port }) =>
+      srvRecord(query.name, this.#view.cluster.ttl, { priority: 0, weight, port, target: host }),
+    );
+    const balancers = new Set(targets.flatMap(({ address, host }) => (address === undefined ? host : [])));
+    const lookups = [...balancers].flatMap((host) => [Type.A, Type.AAAA].map((type) => ({ host, type })));
+    const gather = (additional: ResourceRecord[], [lookup, ...rest]: typeof lookups): Result => {
+      if (lookup === undefined) return query.reply({ answers, additional });
+      return andThen(query.lookup(lookup.host, lookup.type), (found) =>
+        gather([...additional, ...(found?.records().answers ?? [])], rest),
+      );
+    };
+    return gather(this.#addressesOf(targets), lookups);
+  }
+
+  #addressesOf(targets: readonly Target[]): ResourceRecord[] {
+    return distinct(targets, ({ host, address }) => `${host} ${address}`).flatMap(({ host, address }) =>
+      address === undefined ? [] : addressRecord(host, this.#ttl, address),
+    );
+  }
+
+  #replyWith(query: Query, answers: ResourceRecord[]): Reply {
+    if (answers.length > 0) return query.reply({ answers });
+    query.trace?.note('The name exists, but has no record of this type.');
+    return this.deny(query, Rcode.NOERROR);
+  }
+
+  #soa(): ResourceRecord {
+    return soaRecord(this.#zone, this.#ttl, {
+      nameserver: nameserverOf(this.#view, this.#zone),
+      mailbox: nameIn(`hostmaster.${this.#view.apex}`, this.#zone),
+      serial: this.#view.cluster.store.serial,
+      refresh: 7200,
+      retry: 1800,
+      expire: 86_400,
+      minimum: this.#ttl,
+    });
+  }
+}
+
+function distinct(targets: readonly Target[], identity: (target: Target) => string): Target[] {
+  return [...new Map(targets.map((target) => [identity(target), target])).values()];
+}

@@ -1,0 +1,111 @@
+// `rewrite name`: asks for another name, and maps the names in the reply back.
+import type { Args } from '../../src/plugin/args.ts';
+import type { SetupContext } from '../../src/plugin/contract.ts';
+import { onReply } from '../../src/plugin/handler.ts';
+import type { Query } from '../../src/plugin/query.ts';
+import { Rcode, Type } from '../../src/wire/constants.ts';
+import { isInZone } from '../../src/wire/name.ts';
+import type { ResourceRecord } from '../../src/wire/record.ts';
+import { targetOf, withTarget } from '../../src/wire/record-data.ts';
+import { mapRecords, type Reply } from '../../src/wire/reply.ts';
+import { asName, readMatch, readSubstitution, type Substitution, TextSubstitution } from './patterns.ts';
+import type { Rule } from './rule.ts';
+
+const { CNAME, DNAME, SRV, MX, NS, PTR, NAPTR, SOA } = Type;
+const TYPES_WITH_VALUES = new Set<number>([CNAME, DNAME, SRV, MX, NS, PTR, NAPTR, SOA]);
+
+/** What to do to the owner of each record, and to the name in its data, in the order of doing. */
+interface Mappings {
+  readonly name: Substitution[];
+  readonly value: Substitution[];
+}
+
+/** Moves one name, and all below it, to another. */
+class Move implements Substitution {
+  readonly #from: string;
+  readonly #to: string;
+
+  constructor(from: string, to: string) {
+    this.#from = from;
+    this.#to = to;
+  }
+
+  matches(name: string): boolean {
+    return this.#from === '.' ? name === '.' : isInZone(name, this.#from);
+  }
+
+  apply(name: string): string {
+    return name.slice(0, -this.#from.length) + this.#to;
+  }
+}
+
+export function readNameRule(args: Args, { warn }: SetupContext): Rule {
+  const match = readMatch(args, 2);
+  const substitution = readSubstitution(args, match);
+  const { clauses, auto } = readAnswerClauses(args);
+  const mapsBack = auto || match === 'exact';
+  if (!mapsBack && clauses.name.length === 0) {
+    const trap = 'does not restore the name in the answer, and glibc rejects such a reply';
+    warn(args.directive, `rewrite: this ${match} rule ${trap}; add 'answer auto'`);
+  }
+  // A suffix rule can map back every name with the new suffix, not only the one that was asked for.
+  const suffixBack =
+    match === 'suffix' && substitution instanceof TextSubstitution ? substitution.reversed() : undefined;
+
+  return {
+    matches: (query) => substitution.matches(query.name),
+    apply(query, proceed) {
+      const text = substitution.apply(query.name);
+      const name = asName(text);
+      if (name === undefined) return query.fail(Rcode.SERVFAIL, `invalid name after rewrite: ${text}`);
+      query.trace?.note(`The ${match} rule at line ${args.directive.line} turns ${query.name} into ${name}`);
+      const back = mapsBack ? [suffixBack ?? new Move(name, query.name)] : [];
+      const mappings = { name: [...clauses.name, ...back], value: [...clauses.value, ...back] };
+      return onReply(proceed(query.with({ name })), query, mapBack, mappings);
+    },
+  };
+}
+
+function readAnswerClauses(args: Args): { clauses: Mappings; auto: boolean } {
+  const clauses: Mappings = { name: [], value: [] };
+  let auto = false;
+  for (let first = true; args.remaining > 0; first = false) {
+    // Only the first clause has to begin with the word.
+    if (first || args.peek()?.toLowerCase() === 'answer') args.keyword('answer');
+    const part = args.keyword('auto', 'name', 'value');
+    if (part === 'auto') auto = true;
+    // Like whole rules, clauses meet the reply last first.
+    else clauses[part].unshift(readSubstitution(args, 'regex'));
+  }
+  if (auto && clauses.name.length > 0) throw args.error("'answer auto' and 'answer name' can't be used together");
+  return { clauses, auto };
+}
+
+function mapBack(reply: Reply, query: Query, mappings: Mappings): Reply {
+  const sections = mapRecords(reply.records(), (record) => mapRecord(record, mappings));
+  const owner = sections.answers[0]?.name;
+  if (owner !== undefined) {
+    query.trace?.note(
+      owner.toLowerCase() === query.name
+        ? `The answer carries the name that was asked for, ${query.name}`
+        : `The answer is for ${owner}, not for the name that was asked for. Some clients reject that.`,
+    );
+  }
+  return reply.setRecords(sections, query);
+}
+
+function mapRecord(record: ResourceRecord, mappings: Mappings): ResourceRecord {
+  const renamed = { ...record, name: mapName(record.name, mappings.name) };
+  const target = mappings.value.length > 0 && TYPES_WITH_VALUES.has(record.type) ? targetOf(record) : undefined;
+  return target === undefined ? renamed : withTarget(renamed, mapName(target, mappings.value));
+}
+
+/** A name that would become invalid stays as it is. */
+function mapName(original: string, substitutions: readonly Substitution[]): string {
+  let name = original;
+  for (const substitution of substitutions) {
+    const lowerCase = name.toLowerCase();
+    if (substitution.matches(lowerCase)) name = asName(substitution.apply(lowerCase)) ?? name;
+  }
+  return name;
+}
