@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { createSecureServer } from 'node:http2';
+import { createServer as createHttp1Server } from 'node:https';
+import { createServer } from 'node:net';
 import dnsPacket from 'dns-packet';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { createAuthority } from '../../rig/certificates.ts';
@@ -73,6 +75,18 @@ describeWith(['unbound', 'openssl'], 'encrypted upstreams', () => {
       corefileFor('tls://127.0.0.1', [`tls ${certificate.certFile} ${stranger.keyFile}`]),
     );
     expect(errors).toMatch(/^Corefile:5: tls: cannot use this certificate and key/);
+  });
+
+  it.each([
+    ['tls', 'never shakes hands', () => createServer((socket) => socket.on('error', () => {}).resume()), /timeout/],
+    ['https', 'speaks only HTTP/1.1', () => createHttp1Server(certificate), /protocol/i],
+  ])('gives up on a %s upstream that %s', async (scheme, _fault, create, error) => {
+    const peer = create();
+    await once(peer.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void peer.close());
+    const server = await forwardingTo(`${scheme}://127.0.0.1:${peer.address().port}`, trust(), 'read_timeout 1s');
+    expect((await server.ask('a.test')).rcode).toBe('SERVFAIL');
+    expect(upstreamsOf(server)[0].lastError).toMatch(error);
   });
 
   it('shows a client certificate, sends ID 0, and survives HTTP errors', async () => {

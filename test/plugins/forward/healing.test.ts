@@ -35,6 +35,11 @@ describe('a resolv.conf', () => {
     await outside(server).toBe('192.0.2.1');
   });
 
+  it('keeps the interface of a link-local nameserver', async () => {
+    const server = await serve(corefileFor(FILE), { files: { 'resolv.conf': resolvConf('FE80:0::1%lo') } });
+    expect(upstreamsOf(server)).toMatchObject([{ address: '[fe80::1%lo]:53', leftOut: undefined }]);
+  });
+
   it('is skipped when empty, beside another upstream', async () => {
     const server = await serve(corefileFor([FILE, ...(await upstreamsGiving(1))]), { files: { 'resolv.conf': '' } });
     expect((await server.ask('outside.test')).data).toEqual(['192.0.2.1']);
