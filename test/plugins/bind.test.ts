@@ -47,12 +47,17 @@ it('warns of an `except` that can leave nothing out', async () => {
   expect(warnings).toMatchObject([{ text: expect.stringContaining("'except' takes nothing away") }]);
 });
 
+const TRANSPORTS = [
+  ['default', ''],
+  ['portable', 'portable'],
+];
+
 describeWith(['namespaces', 'dig'], 'on a host of its own', () => {
   async function host(options) {
     const namespace = await Namespace.create(options);
     onTestFinished(() => namespace.stop());
-    const start = async (corefile) => {
-      const corelet = await startCorelet(corefile, { namespace });
+    const start = async (corefile, CORELET_UDP) => {
+      const corelet = await startCorelet(corefile, { namespace, env: { CORELET_UDP } });
       onTestFinished(() => corelet.kill());
       return corelet;
     };
@@ -87,19 +92,19 @@ describeWith(['namespaces', 'dig'], 'on a host of its own', () => {
     expect((await corelet.stop()).code).toBe(0);
   });
 
-  it('with no `bind`, replies from the address that was asked, even one added later', async () => {
+  it.each(TRANSPORTS)('with no `bind`, %s UDP replies from the address asked, even a new one', async (_, udp) => {
     const { namespace, start, onBoth } = await host({ addresses: ['10.0.0.1/24'] });
-    await start('. { whoami }');
+    await start('. { whoami }', udp);
     await namespace.ip('address add 10.0.0.2/24 dev eth0');
     await expect.poll(() => onBoth('10.0.0.2', '-b', '127.0.0.1')).toEqual([true, true]);
     for (const address of ['10.0.0.1', '::1']) expect(await onBoth(address)).toEqual([true, true]);
   });
 
-  it('starts where IPv6 is switched off', async () => {
+  it.each(TRANSPORTS)('starts with %s UDP where IPv6 is switched off', async (_, udp) => {
     const { namespace, start, onBoth } = await host();
     await runOk('sh', ['-c', 'echo 1 > /proc/sys/net/ipv6/conf/all/disable_ipv6'], { namespace });
-    await start('. { whoami }');
+    await start('. { whoami }', udp);
     expect(await onBoth('127.0.0.1')).toEqual([true, true]);
-    await expect(start('.:54 { bind ::1 }')).rejects.toThrow('[::1]:54: this host has no such address');
+    await expect(start('.:54 { bind ::1 }', udp)).rejects.toThrow('[::1]:54: this host has no such address');
   });
 });
