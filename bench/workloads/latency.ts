@@ -81,6 +81,11 @@ async function measure(session: Session, id: string, rate: number, withChurn: bo
   const changes = withChurn ? new Churn(stage.cluster.admin) : undefined;
   const title = `At ${formatNumber(rate)}/s${withChurn ? ' with churn' : ''}`;
   const queryFile = writeQueryFile(mixedQuestions());
+  // A low rate would not warm a peer up in time, if no other workload has done that.
+  for (const { destination } of peers) {
+    await generateLoad(destination, { mode: 'udp', queryFile, warmUpSeconds: 0, seconds: 0.5 });
+  }
+  await changes?.during(sleep(1000));
   for (const { peer, warmUpSeconds } of turns(peers, options.rounds)) {
     freezeAllBut(peer, session.running);
     // A peer that was frozen first catches up with the changes made in the other peers' turns.
