@@ -1,11 +1,11 @@
 // What a plugin is, and all that it can ask of the server.
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { SecureContextOptions, TlsOptions } from 'node:tls';
 import type { Place } from '../common/errors.ts';
 import type { Log } from '../common/log.ts';
 import type { MetricSnapshot } from '../common/metrics.ts';
 import type { Peer } from '../common/peer.ts';
 import type { Timeouts } from '../common/timeouts.ts';
+import type { TlsSettings } from '../common/tls-settings.ts';
 import type { Scheme, ServerKey } from '../corefile/keys.ts';
 import type { Directive } from '../corefile/parse.ts';
 import type { Middleware } from './handler.ts';
@@ -125,7 +125,7 @@ export interface BlockSettings {
   /** How many processes serve. The largest of all blocks holds. */
   processes?: number;
   timeouts?: Partial<Timeouts>;
-  tls?: SecureContextOptions & Pick<TlsOptions, 'requestCert' | 'rejectUnauthorized'>;
+  tls?: TlsSettings;
   /** Sees the queries that reach this block's address and port but are taken to no block. */
   onDropped?: Middleware;
 }

@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { ConfigError, placeText } from '../common/errors.ts';
 import { interfaceAddresses } from '../common/interfaces.ts';
 import type { ServerKey } from '../corefile/keys.ts';
+import type { Warning } from '../corefile/parse.ts';
 import type { Block } from '../plugin/contract.ts';
 import { boundAddresses } from './configuration.ts';
 
@@ -31,6 +32,26 @@ export function keyConflicts(blocks: readonly Block[]): ConfigError[] {
     }
   }
   return [...errors.values()];
+}
+
+/** Encrypted keys that are not served as they read: a port has one `tls`, that of its last block with one, or none. */
+export function tlsWarnings(blocks: readonly Block[]): Warning[] {
+  const warnings = new Map<ServerKey['token'], Warning>();
+  for (const block of blocks) {
+    for (const { scheme, port, token } of block.keys.filter((key) => key.scheme !== 'dns')) {
+      const sharesPort = (other: Block): boolean =>
+        other.keys.some((key) => key.port === port) && overlap(placesOf(block), placesOf(other));
+      const used = blocks.findLast((other) => other.settings.tls !== undefined && sharesPort(other));
+      const own = block.settings.tls;
+      if (used === undefined) {
+        warnings.set(token, { place: token, text: `${scheme}:// with no usable 'tls' directive is not encrypted` });
+      } else if (own !== undefined && JSON.stringify(own) !== JSON.stringify(used.settings.tls)) {
+        const text = `this block's 'tls' has no effect: port ${port} uses that of ${placeText(used.keys[0].token)}`;
+        warnings.set(token, { place: token, text });
+      }
+    }
+  }
+  return [...warnings.values()];
 }
 
 /** The addresses that a block is bound to now, and the interfaces that it waits for. */

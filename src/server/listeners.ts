@@ -2,12 +2,21 @@
 import { interfaceAddresses } from '../common/interfaces.ts';
 import type { Log } from '../common/log.ts';
 import { DEFAULT_TIMEOUTS } from '../common/timeouts.ts';
-import { listenTcp, type StreamOptions } from '../transport/tcp.ts';
+import type { Scheme } from '../corefile/keys.ts';
+import { listenTcp } from '../transport/tcp.ts';
+import type { SecureOptions } from '../transport/tls.ts';
 import type { Listener, Share, UdpTransport } from '../transport/transport.ts';
 import type { Configuration, HttpSite, Port } from './configuration.ts';
 import type { Responder } from './respond.ts';
 import type { Site } from './site.ts';
 import { closeAll, type Sockets, type WantedSocket } from './sockets.ts';
+
+/** TLS and HTTP/2 cost memory, so they are loaded only for a block that asks for them. */
+const LISTEN_FOR_STREAMS: Record<Scheme, (...args: [string, number, SecureOptions]) => Promise<Listener>> = {
+  dns: listenTcp,
+  tls: async (...args) => (await import('../transport/tls.ts')).listenTls(...args),
+  https: async (...args) => (await import('../transport/https.ts')).listenHttps(...args),
+};
 
 /** What a port's sockets look at for each message. A reload changes its content, and the sockets never notice. */
 class Switchboard {
@@ -96,13 +105,14 @@ export class Listeners {
   #dnsSockets(served: Port, hostAddresses: string[]): WantedSocket[] {
     const { scheme, port, sites } = served;
     const switchboard = this.#switchboard(served);
-    const options: StreamOptions = {
+    const options: SecureOptions = {
       receive: (bytes, length, client) => {
         const site = switchboard.siteAt(client);
         if (site === undefined) client.drop();
         else this.#responder.respond(site, bytes, length, client);
       },
       timeouts: (localAddress) => switchboard.siteAt({ localAddress })?.timeouts ?? DEFAULT_TIMEOUTS,
+      tls: (localAddress) => switchboard.siteAt({ localAddress })?.tls,
     };
     const sockets = (
       protocol: string,
@@ -119,7 +129,9 @@ export class Listeners {
       ...sockets('udp', scheme === 'dns' ? udpAddresses : [], (address, share) =>
         this.#udp.listen(address, port, options.receive, share),
       ),
-      ...sockets('tcp', addresses, (address, share) => listenTcp(address, port, { ...options, share })),
+      ...sockets(scheme === 'dns' ? 'tcp' : scheme, addresses, (address, share) =>
+        LISTEN_FOR_STREAMS[scheme](address, port, { ...options, share }),
+      ),
     ];
   }
 

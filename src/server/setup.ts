@@ -9,7 +9,7 @@ import type { PluginEntry, ServerHandle, SetupContext } from '../plugin/contract
 import { hostPortText } from '../wire/address.ts';
 import { ConfiguredBlock } from './block.ts';
 import { Configuration, normalHost } from './configuration.ts';
-import { keyConflicts } from './key-conflicts.ts';
+import { keyConflicts, tlsWarnings } from './key-conflicts.ts';
 import type { Primary } from './primary.ts';
 import { Lease, type ResourcePool } from './resources.ts';
 
@@ -76,6 +76,7 @@ class Setup {
     warnings.push(...corefile.warnings);
     for (const written of corefile.blocks) blocks.push(await this.#block(written));
     this.#errors.push(...keyConflicts(blocks));
+    warnings.push(...tlsWarnings(blocks));
     // A plugin may need what another shares, so composing after a failed setup would only add false errors.
     if (this.#errors.length === 0) for (const block of blocks) await this.#attempt(() => block.compose());
     const distinct = [...new Map(this.#errors.map((error) => [error.message, error])).values()];

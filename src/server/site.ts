@@ -1,6 +1,7 @@
 // Choosing the block. The blocks that share a scheme, an address and a port form a site.
 
 import { DEFAULT_TIMEOUTS, type Timeouts } from '../common/timeouts.ts';
+import type { TlsSettings } from '../common/tls-settings.ts';
 import type { Endpoint } from '../plugin/contract.ts';
 import type { Handler } from '../plugin/handler.ts';
 import type { Route } from '../plugin/query.ts';
@@ -15,6 +16,7 @@ export class Site {
   readonly endpoint: Endpoint;
   readonly blocks: readonly ConfiguredBlock[];
   readonly timeouts: Timeouts;
+  readonly tls: TlsSettings | undefined;
   readonly #zones: Zones;
   readonly #routes = new Map<string, Route>();
   readonly #anyClass: boolean;
@@ -51,6 +53,7 @@ export class Site {
     this.blocks = blocks;
     this.timeouts = Object.assign({}, DEFAULT_TIMEOUTS, ...settings.map(({ timeouts }) => timeouts));
     this.#zones = new Zones(zonesServed);
+    this.tls = settings.findLast(({ tls }) => tls)?.tls;
     this.#anyClass = settings.some(({ anyClass }) => anyClass);
     this.#onlyRoute = this.#routes.size === 1 ? this.#routes.get('.') : undefined;
     this.#badVersion = dropped(Rcode.BADVERS, 'Only version 0 of EDNS exists.');

@@ -15,6 +15,22 @@ export interface StreamOptions {
   share?: Share | undefined;
 }
 
+export interface StreamConnection {
+  closeIfLate(now: number): void;
+  close(): Promise<void>;
+}
+
+/** What is spoken on a listener's connections, and the limit on their number. */
+export interface StreamProtocol {
+  readonly limit: keyof typeof LIMITS;
+  accept(socket: Socket, options: StreamOptions): StreamConnection;
+}
+
+export const DNS_OVER_TCP: StreamProtocol = {
+  limit: 'tcp_connections',
+  accept: (socket, options) => new Connection(socket, options),
+};
+
 export function listenTcp(address: string, port: number, options: StreamOptions): Promise<Listener> {
   return serveStreams(createServer({ allowHalfOpen: true, noDelay: true }), 'connection', address, port, options);
 }
@@ -26,12 +42,13 @@ export async function serveStreams(
   address: string,
   port: number,
   options: StreamOptions,
+  { limit, accept }: StreamProtocol = DNS_OVER_TCP,
 ): Promise<Listener> {
-  const connections = new Set<Connection>();
-  server.maxConnections = LIMITS.tcp_connections;
-  server.on('drop', () => countLimitReached('tcp_connections'));
+  const connections = new Set<StreamConnection>();
+  server.maxConnections = LIMITS[limit];
+  server.on('drop', () => countLimitReached(limit));
   server.on(event, (socket: Socket) => {
-    const connection = new Connection(socket, options);
+    const connection = accept(socket, options);
     connections.add(connection);
     socket.once('close', () => connections.delete(connection));
   });

@@ -1,0 +1,145 @@
+// DNS over HTTPS (RFC 8484), on HTTP/2 and HTTP/1.1.
+import { createServer as createHttp1Server } from 'node:http';
+import { createServer as createHttp2Server, type Http2Session } from 'node:http2';
+import type { Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
+import { countLimitReached, LIMITS } from '../common/limits.ts';
+import { counter } from '../common/metrics.ts';
+import type { Timeouts } from '../common/timeouts.ts';
+import { hostPortText } from '../wire/address.ts';
+import { copyOf } from '../wire/bytes.ts';
+import { freshness, type HttpRequest, type HttpResponse, MEDIA_TYPE, Refusal, readQuery } from './https-message.ts';
+import type { StreamConnection, StreamOptions } from './tcp.ts';
+import { type SecureOptions, serveSecurely } from './tls.ts';
+import { type Client, type Listener, plainAddress, type Receiver, SHARED_OUTBOX } from './transport.ts';
+
+const CLOSE_GRACE_MS = 500;
+
+const responses = counter('coredns_dns_https_responses_total', 'DNS-over-HTTPS responses, by HTTP status.', [
+  'server',
+  'status',
+]);
+
+export function listenHttps(address: string, port: number, options: SecureOptions): Promise<Listener> {
+  const server = `https://${hostPortText(address, port)}`;
+  const answered = responses.with(server, '200');
+  const count = (status: number): void =>
+    void (status === 200 ? answered : responses.with(server, `${status}`)).value++;
+  const accept = (socket: Socket): StreamConnection => new HttpConnection(socket, options, count);
+  return serveSecurely({ limit: 'https_connections', accept }, ['h2', 'http/1.1'], address, port, options);
+}
+
+type Ends = Pick<Client, 'family' | 'address' | 'port' | 'localAddress' | 'localPort'>;
+
+class HttpConnection implements StreamConnection {
+  readonly #socket: Socket;
+  readonly #ends: Ends;
+  readonly #receive: Receiver;
+  readonly #timeouts: Timeouts;
+  readonly #count: (status: number) => void;
+  #session: Http2Session | undefined;
+  #hasAsked = false;
+  #unanswered = 0;
+  #lastActive = performance.now();
+
+  constructor(socket: Socket, { receive, timeouts }: StreamOptions, count: (status: number) => void) {
+    const address = plainAddress(socket.remoteAddress);
+    const localAddress = plainAddress(socket.localAddress);
+    const family = address.includes(':') ? 6 : 4;
+    this.#ends = { family, address, port: socket.remotePort ?? 0, localAddress, localPort: socket.localPort ?? 0 };
+    this.#socket = socket;
+    this.#receive = receive;
+    this.#timeouts = timeouts(localAddress);
+    this.#count = count;
+    socket.on('error', () => socket.destroy());
+    this.#speakHttp(socket);
+  }
+
+  closeIfLate(now: number): void {
+    const allowed = this.#hasAsked ? this.#timeouts.idle : this.#timeouts.read;
+    if (this.#unanswered > 0 || now - this.#lastActive <= allowed) return;
+    this.#lastActive = now;
+    void this.close();
+  }
+
+  /** Gives what was written, and HTTP/2's goodbye, a moment to leave. */
+  close(): Promise<void> {
+    setTimeout(() => this.#socket.destroy(), CLOSE_GRACE_MS).unref();
+    if (this.#session === undefined) this.#socket.destroySoon();
+    else this.#session.close();
+    return new Promise((resolve) => this.#socket.once('close', () => resolve()));
+  }
+
+  /** Node's HTTP servers serve here as parsers of one connection, and never listen. */
+  #speakHttp(socket: Socket): void {
+    const onRequest = (request: HttpRequest, response: HttpResponse): void => this.#onRequest(request, response);
+    if (socket instanceof TLSSocket && socket.alpnProtocol === 'h2') {
+      const limits = { settings: { maxConcurrentStreams: LIMITS.https_requests }, maxSessionMemory: 2 };
+      const server = createHttp2Server(limits, onRequest);
+      server.on('session', (session) => {
+        this.#session = session;
+      });
+      server.emit('connection', socket);
+    } else {
+      createHttp1Server({ keepAliveTimeout: this.#timeouts.idle }, onRequest).emit('connection', socket);
+    }
+  }
+
+  #onRequest(request: HttpRequest, response: HttpResponse): void {
+    const proceed = (query: Buffer | Refusal): void =>
+      query instanceof Refusal ? this.#refuse(response, query) : this.#ask(query, response);
+    const query = readQuery(request, this.#timeouts.read);
+    if (query instanceof Promise) void query.then(proceed);
+    else proceed(query);
+  }
+
+  #ask(query: Buffer, response: HttpResponse): void {
+    // HTTP/2's own limit misses requests that were reset, and HTTP/1.1 has none on pipelining.
+    if (this.#unanswered >= LIMITS.https_requests) {
+      countLimitReached('https_requests');
+      this.#refuse(response, new Refusal(429, 'Too many queries are waiting on this connection'));
+      return;
+    }
+    this.#hasAsked = true;
+    this.#unanswered++;
+    const end = (): void => {
+      this.#unanswered--;
+      this.#lastActive = performance.now();
+    };
+    const client: Client = {
+      ...this.#ends,
+      protocol: 'tcp',
+      outbox: SHARED_OUTBOX,
+      keep: () => client,
+      send: (length) => {
+        end();
+        const reply = copyOf(SHARED_OUTBOX, length);
+        this.#send(
+          response,
+          200,
+          { 'content-type': MEDIA_TYPE, 'cache-control': `max-age=${freshness(reply)}` },
+          reply,
+        );
+      },
+      drop: () => {
+        end();
+        this.#refuse(response, new Refusal(500, 'The query was dropped'));
+      },
+    };
+    this.#receive(query, query.length, client);
+  }
+
+  #refuse(response: HttpResponse, { status, reason }: Refusal): void {
+    const headers: Record<string, string> = { 'content-type': 'text/plain; charset=utf-8' };
+    if (status === 405) headers.allow = 'GET, POST';
+    // The rest of the body is not worth waiting for, and on HTTP/1.1 the next request lies behind it.
+    if (this.#session === undefined && [408, 413, 503].includes(status)) headers.connection = 'close';
+    this.#send(response, status, headers, Buffer.from(`${reason}\n`));
+  }
+
+  #send(response: HttpResponse, status: number, headers: Record<string, string>, body: Buffer): void {
+    this.#count(status);
+    response.writeHead(status, { ...headers, 'content-length': body.length });
+    response.end(body);
+  }
+}
