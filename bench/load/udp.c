@@ -1,5 +1,7 @@
 // Load over UDP: a closed loop for the top rate, and an open loop for latency.
 #include "load.h"
+#include <errno.h>
+#include <netinet/udp.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,11 +29,34 @@ static void open_sockets(void) {
 
 static uint16_t reply_id(int index) { return replies[index][0] << 8 | replies[index][1]; }
 
+// On loopback, sending costs more than answering does. So neighbours of one length go down the network stack as one
+// piece, which the kernel cuts into ordinary datagrams on delivery. What fails to go out is counted as lost later.
+static void send_queries(int socket, struct iovec *queries, int count) {
+  static bool can_segment = true;
+  struct mmsghdr messages[WINDOW];
+  _Alignas(struct cmsghdr) uint8_t controls[WINDOW][CMSG_SPACE(sizeof(uint16_t))];
+  int pieces = 0;
+  for (int first = 0, end; first < count; first = end, pieces++) {
+    uint16_t length = queries[first].iov_len;
+    for (end = first + 1; can_segment && end < count && queries[end].iov_len == length;) end++;
+    struct msghdr *message = &messages[pieces].msg_hdr;
+    *message = (struct msghdr){.msg_iov = &queries[first], .msg_iovlen = end - first};
+    if (end - first == 1) continue;
+    struct cmsghdr *control = message->msg_control = controls[pieces];
+    *control = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof length), .cmsg_level = SOL_UDP, .cmsg_type = UDP_SEGMENT};
+    memcpy(CMSG_DATA(control), &length, sizeof length);
+    message->msg_controllen = sizeof controls[pieces];
+  }
+  if (sendmmsg(socket, messages, pieces, 0) < 0 && pieces < count && (errno == EIO || errno == EINVAL)) {
+    can_segment = false;
+    send_queries(socket, queries, count);
+  }
+}
+
 // Sends a new query for each free slot, and for each one that has waited too long. Returns how many slots wait.
 static int refill(int socket, Slot *slots, int64_t time, bool sending) {
   uint8_t queries[WINDOW][MAX_QUERY];
   struct iovec buffers[WINDOW];
-  struct mmsghdr messages[WINDOW];
   int count = 0, waiting = 0;
   for (int i = 0; i < WINDOW; i++) {
     Slot *slot = &slots[i];
@@ -42,13 +67,12 @@ static int refill(int socket, Slot *slots, int64_t time, bool sending) {
     if (!slot->query && sending) {
       uint16_t id = (slot->id / WINDOW + 1) * WINDOW + i; // the remainder names the slot
       buffers[count] = (struct iovec){queries[count], write_next_query(slot, id, queries[count])};
-      messages[count].msg_hdr = (struct msghdr){.msg_iov = &buffers[count], .msg_iovlen = 1};
       slot->sent_at = time;
       count++;
     }
     waiting += slot->query != NULL;
   }
-  if (count) sendmmsg(socket, messages, count, 0); // what fails to go out is counted as lost in due course
+  if (count) send_queries(socket, buffers, count);
   return waiting;
 }
 
