@@ -29,13 +29,18 @@ static void open_sockets(void) {
 
 static uint16_t reply_id(int index) { return replies[index][0] << 8 | replies[index][1]; }
 
-// On loopback, sending costs more than answering does. So neighbours of one length go down the network stack as one
+static int by_length(const void *a, const void *b) {
+  return (int)((const struct iovec *)a)->iov_len - (int)((const struct iovec *)b)->iov_len;
+}
+
+// On loopback, sending costs more than answering does. So queries of one length go down the network stack as one
 // piece, which the kernel cuts into ordinary datagrams on delivery. What fails to go out is counted as lost later.
 static void send_queries(int socket, struct iovec *queries, int count) {
   static bool can_segment = true;
   struct mmsghdr messages[WINDOW];
   _Alignas(struct cmsghdr) uint8_t controls[WINDOW][CMSG_SPACE(sizeof(uint16_t))];
   int pieces = 0;
+  qsort(queries, count, sizeof *queries, by_length);
   for (int first = 0, end; first < count; first = end, pieces++) {
     uint16_t length = queries[first].iov_len;
     for (end = first + 1; can_segment && end < count && queries[end].iov_len == length;) end++;

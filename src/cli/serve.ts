@@ -8,6 +8,7 @@ import { chooseUdpTransport } from '../transport/udp.ts';
 import { catalog } from './catalog.ts';
 import { chooseCorefile } from './corefile-source.ts';
 import { type Command, parseFlags, portFlag, UsageError } from './flags.ts';
+import { keepHeapSmall } from './heap.ts';
 import { openOutput } from './output.ts';
 
 const usage = `Usage: corelet [FLAGS]
@@ -52,6 +53,7 @@ async function run(args: string[]): Promise<number> {
   const port = flags['dns.port'] ?? flags.p;
   const dnsPort = port === undefined ? corefile.defaultPort : portFlag('dns.port', port);
 
+  keepHeapSmall();
   const output = await openOutput(format);
   const udp = await chooseUdpTransport();
   const server = new Server({ corefile, catalog, udp, dnsPort, log: new Log(output.sink) });

@@ -2,5 +2,7 @@
 import { runWorker } from '../server/workers/worker.ts';
 import { chooseUdpTransport } from '../transport/udp.ts';
 import { catalog } from './catalog.ts';
+import { keepHeapSmall } from './heap.ts';
 
+keepHeapSmall();
 runWorker(catalog, await chooseUdpTransport());

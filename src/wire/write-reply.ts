@@ -26,15 +26,16 @@ export function sentSize(reply: Reply, request: Request, limit: number): number 
 
 /** Writes the reply to `request` into `out`, in at most `limit` bytes, and returns its length. */
 export function writeReply(reply: Reply, request: Request, limit: number, out: Buffer): number {
-  // Other names point into the question, so one of another shape can't just be copied over it.
-  if (!hasQuestionOf(reply.packet.bytes, request)) reply.setRecords(reply.records(), request);
+  const isSpeltAlike = repeatsQuestion(reply.packet, request);
+  // Other names point into the question, so one that differs in more than case can't just be copied over it.
+  if (!isSpeltAlike && !hasQuestionOf(reply.packet.bytes, request)) reply.setRecords(reply.records(), request);
   const { packet, ttl } = reply;
   const { edns, questionEnd } = request;
   const options = fittingOptions(reply, request, limit);
   const count = recordsWithin(packet, options === undefined ? limit : limit - optSize(options));
   const end = packet.startOf(count);
   out.set(end === packet.bytes.length ? packet.bytes : packet.bytes.subarray(0, end));
-  for (let at = HEADER_SIZE; at < questionEnd; at++) out[at] = request.bytes[at];
+  if (!isSpeltAlike) request.bytes.copy(out, HEADER_SIZE, HEADER_SIZE, questionEnd);
   if (ttl !== undefined) for (let i = 0; i < count; i++) write32(out, packet.index[i] + TTL_OFFSET, ttl);
 
   const answers = Math.min(count, packet.answerCount);
@@ -51,6 +52,14 @@ export function writeReply(reply: Reply, request: Request, limit: number, out: B
   if (edns === undefined || options === undefined) return end;
   const udpSize = Math.min(edns.udpSize, limit);
   return writeOpt(out, end, { udpSize, version: 0, dnssecOk: edns.dnssecOk, options }, rcode);
+}
+
+function repeatsQuestion({ bytes, questionEnd }: Packet, request: Request): boolean {
+  if (questionEnd !== request.questionEnd) return false;
+  const asked = request.bytes;
+  let difference = 0;
+  for (let at = HEADER_SIZE; at < questionEnd; at++) difference |= bytes[at] ^ asked[at];
+  return difference === 0;
 }
 
 /** Undefined when the reply gets no OPT record, because the query had none (RFC 6891 7). */
