@@ -44,7 +44,7 @@ export function readOptions(directive: Directive, context: SetupContext): Option
   const options = new Options();
   const readArgs = (args: Args): void => {
     options.zones = args.zone();
-    options.targets = args.oneOrMore(() => readTarget(args));
+    options.targets = args.oneOrMore(() => readTarget(args, context.path));
     if (options.targets.length > MAX_TARGETS) throw args.error(`at most ${MAX_TARGETS} upstreams may be named`);
   };
   readDirective(directive, readArgs, optionTable(options, context));

@@ -24,11 +24,11 @@ export type Target =
 /** The last label has a letter, so that a mistyped IPv4 address is not taken for a name. */
 const HOST_NAME = /^([\w-]{1,63}\.)*(?=[\w-]*[a-z])[\w-]{1,63}\.?$/i;
 
-export function readTarget(args: Args): Target {
+export function readTarget(args: Args, locate: (path: string) => string): Target {
   const word = args.word('an upstream: an address, a host name or a resolv.conf file');
   const [, prefix, rest = word] = /^(\w+):\/\/(.*)$/.exec(word) ?? [];
   if (prefix === undefined && parseIpAndPort(word) === undefined && isPath(word)) {
-    return { kind: 'file', path: resolve(word) };
+    return { kind: 'file', path: locate(resolve(word)) };
   }
   const scheme = prefix?.toLowerCase() ?? 'dns';
   if (!isScheme(scheme)) throw args.error(`${scheme}:// upstreams are not supported; use dns://, tls:// or https://`);

@@ -27,7 +27,7 @@ export class HostsOptions {
     readDirective(
       { ...directive, options: directive.options.filter((option) => !isEntry(option)) },
       (args) => {
-        if (args.remaining > 0) this.path = context.path(args.word('a file'));
+        this.path = context.path(args.remaining > 0 ? args.word('a file') : this.path);
         this.zones = args.zones(context.block.zones);
       },
       {

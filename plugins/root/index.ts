@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { readDirective } from '../../src/plugin/args.ts';
 import type { Plugin } from '../../src/plugin/contract.ts';
 
@@ -12,9 +11,9 @@ function isDirectory(path: string): boolean {
 }
 
 export default {
-  setup({ directive, block, warn }) {
+  setup({ directive, block, warn, path }) {
     readDirective(directive, (args) => {
-      const root = resolve(args.word('a directory'));
+      const root = path(args.word('a directory'));
       // A volume may be mounted there later.
       if (!isDirectory(root)) warn(directive, `root: there is no directory at ${root}`);
       block.settings.root = root;

@@ -137,8 +137,7 @@ class Check {
     const variables = [...source.matchAll(/\{[$%]([^%{}]+)%?\}/g)].map(([, name]) => name);
     const unset = variables.find((name) => this.#options.environment[name] === undefined);
     if (unset !== undefined) return `the variable ${unset} is not known on this machine`;
-    const path = problem.split(NOWHERE)[1]?.match(/^[^\s:;,'"]*/)?.[0];
-    if (path !== undefined) return `${path || '/'} is not on this machine`;
+    if (problem.includes(NOWHERE)) return 'the file that this line names is not on this machine';
     const link = /^bind: (interface \S+) is not up/.exec(problem)?.[1];
     return link && `${link} is not on this machine`;
   }
