@@ -6,13 +6,14 @@
 // - The repository's config/ folder.
 // - Stand-ins for /etc/resolv.conf, /etc/hosts, {$HOME}/.kube/config, and any path ending in .pem, .crt or .key.
 // A fragment, or a Corefile that is wrong on purpose, belongs in a ```text block.
-import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { createAuthority } from '../rig/certificates.ts';
 import { PROJECT_ROOT } from '../rig/corelet.ts';
 import { findProgram } from '../rig/programs.ts';
 import { tempDir } from '../rig/temp.ts';
+import { fencedBlocks } from '../support/markdown.ts';
 import { corefileErrors } from '../support/server.ts';
 
 const STAND_INS = {
@@ -34,17 +35,6 @@ function markdownFiles(folder = '') {
     if (entry.isDirectory()) return /^(node_modules|dist|build|\.git)$/.test(entry.name) ? [] : markdownFiles(path);
     return path.endsWith('.md') ? [path] : [];
   });
-}
-
-function fencedBlocks(page) {
-  const text = readFileSync(join(PROJECT_ROOT, page), 'utf8');
-  return [...text.matchAll(/^( *)(`{3,})(\w*)(.*)\n([\s\S]*?)^\1\2$/gm)].map((match) => ({
-    page,
-    line: text.slice(0, match.index).split('\n').length,
-    language: match[3],
-    file: /\bfile=(\S+)/.exec(match[4])?.[1],
-    content: match[5].replaceAll(new RegExp(`^${match[1]}`, 'gm'), ''),
-  }));
 }
 
 const examplesIn = (page) => fencedBlocks(page).filter(({ language }) => language === 'corefile');

@@ -1,0 +1,189 @@
+import { createHook } from 'node:async_hooks';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { plugins } from '../../plugins/index.ts';
+import { COREDNS_PLUGINS } from '../../src/cli/coredns-plugins.ts';
+import { checkCorefile } from '../../src/cli/findings.ts';
+import { PROJECT_ROOT, runCorelet } from '../rig/corelet.ts';
+import { tempDir } from '../rig/temp.ts';
+import { fencedBlocks, namedFiles } from '../support/markdown.ts';
+
+const block = (...lines) => `.:53 {\n${lines.join('\n')}\n}\n`;
+const summary = ({ findings }) => findings.map(({ line, severity, message }) => `${line} ${severity}: ${message}`);
+const found = async (text, options) => summary(await checkCorefile(text, options));
+const like = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
+
+describe('errors', () => {
+  it('are all reported at once, each with its line', async () => {
+    const report = await checkCorefile(
+      `${block('  foward . 192.0.2.1', 'import absent', 'cache {', 'sucess 10', '}')}a..b {\n}`,
+    );
+    expect(summary(report)).toEqual(
+      like(
+        /^2 error: .*did you mean 'forward'/,
+        /^3 error: import: cannot read/,
+        /^5 error: .*did you mean 'success'/,
+        /^8 error: .*not a zone/,
+      ),
+    );
+    expect(report).toMatchObject({ ok: false, blocks: [] });
+    expect(report.findings[0]).toMatchObject({ file: 'Corefile', source: 'foward . 192.0.2.1' });
+  });
+
+  it('name the imported file, once however often it is imported', async () => {
+    const dir = tempDir({ common: 'whoami\r\nlgo\r\n' });
+    const { findings } = await checkCorefile('a {\nimport common\n}\nb {\nimport common\n}', {
+      file: join(dir, 'Corefile'),
+    });
+    expect(findings).toMatchObject([{ file: join(dir, 'common'), line: 2, source: 'lgo' }]);
+  });
+
+  it.each([
+    ['. {\nwhoami', /^1 error: this '{' is never closed/],
+    ['# nothing', /^1 error: there is no server block/],
+    [block('route53 a:b'), /'route53' is a CoreDNS plugin that Corelet lacks/],
+    [block('dnstapp'), /did you mean 'dnstap'\? Corelet lacks/],
+    [block('k8s_gateway'), /external plugin/],
+    [block('federation'), /was removed from CoreDNS/],
+    [block('Cache'), /did you mean 'cache'/],
+    [block('fallthrough'), /an option of 'hosts'/],
+    [block('constructor'), /unknown directive 'constructor'$/],
+  ])('are explained for %j', async (text, pattern) => {
+    expect(await found(text)).toEqual(like(pattern));
+  });
+});
+
+describe('lines from old guides', () => {
+  it.each([
+    [['proxy . /etc/resolv.conf'], /error: .*Write: forward \. \/etc\/resolv.conf$/],
+    [
+      ['proxy . 192.0.2.1 {', 'policy first', 'protocol dns force_tcp', 'spray', '}'],
+      /with the options: policy sequential; force_tcp$/,
+    ],
+    [['kubernetes cluster.local {', 'upstream', '}'], /^3 error: kubernetes: 'upstream' is outdated.*delete the line/],
+    [['log stdout'], /: log: 'stdout' is outdated.*Write: log$/],
+    [['log . stdout "{name} {type}"'], /Write: log \. "{name} {type}"$/],
+    [['errors stderr'], /error: .*Write: errors$/],
+  ])('%j is translated', async (lines, pattern) => {
+    expect(await found(block(...lines))).toEqual(like(pattern));
+  });
+
+  it('leaves alone what is still valid', async () => {
+    expect(await found(block('errors stdout', 'log example.org "{name} /tmp"'))).toEqual([]);
+  });
+});
+
+describe.each([
+  ['hosts with no fallthrough', ['hosts /dev/null {', '192.0.2.1 a.test', '}'], /fallthrough/],
+  ['template with no fallthrough', ['template IN A {', 'match ^a', 'answer "a. IN A 192.0.2.1"', '}'], /fallthrough/],
+  ['a regex rewrite', ['rewrite name regex (.*)\\.a\\.test {1}.b.test'], /answer/],
+  ['NXDOMAIN for AAAA', ['template ANY AAAA {', 'rcode NXDOMAIN', '}'], /NXDOMAIN/],
+  ['a self upstream', ['forward a.test 127.0.0.1'], /itself|this server/],
+  ['mixed upstreams', ['forward a.test 10.0.0.2 8.8.8.8'], /private/],
+])('the trap of %s', (_, lines, pattern) => {
+  const warning = expect.stringMatching(new RegExp(`warning: .*(${pattern.source})`));
+
+  it('is a warning', async () => {
+    const report = await checkCorefile(block(...lines, 'forward . 192.0.2.53'));
+    expect([report.ok, summary(report)]).toEqual([true, [warning]]);
+  });
+
+  it('shows beside an error', async () => {
+    expect(await found(block(...lines, 'forward . 192.0.2.53', 'cahce'))).toEqual([warning, ...like(/error/)]);
+  });
+});
+
+it('gives the order in which plugins run, and opens no socket', async () => {
+  const dir = tempDir({ 'mine.mjs': 'export default ({ onStart }) => (onStart(() => process.abort()), () => null);' });
+  const text = block(
+    'forward . 192.0.2.53',
+    'kubernetes cluster.local',
+    'plugin ./mine.mjs after cache',
+    'cache',
+    'health',
+    'loop',
+    'errors',
+  );
+  const created = [];
+  const hook = createHook({ init: (_, type) => created.push(type) }).enable();
+  const { blocks } = await checkCorefile(text, { file: join(dir, 'Corefile') });
+  hook.disable();
+  expect(blocks).toMatchObject([
+    { keys: ['.:53'], order: ['errors', 'cache', './mine.mjs', 'kubernetes', 'loop', 'forward'], settings: ['health'] },
+  ]);
+  expect(created.filter((type) => /TCP|UDP|GETADDRINFO/.test(type))).toEqual([]);
+});
+
+describe('a Corefile that runs elsewhere', () => {
+  it('is not blamed for files and variables that are not here, but is for its own faults', async () => {
+    const text = block(
+      'root /etc/coredns',
+      'import custom/*.override',
+      'import /etc/coredns/common',
+      'hosts /etc/coredns/NodeHosts {\nfallthrough\n}',
+      'file /etc/coredns/db.test test {\nreload 0\n}',
+      'forward . /etc/resolv.conf',
+      'bind {$HOST_IP}',
+      'plugin some-package before cache',
+      'cahce',
+    );
+    const { findings } = await checkCorefile(text, { elsewhere: true });
+    expect(findings.filter(({ severity }) => severity !== 'unchecked')).toMatchObject([{ source: 'cahce' }]);
+    expect(findings.map(({ source }) => source)).toContain('forward . /etc/resolv.conf');
+    expect(findings.map(({ message }) => message)).toEqual(
+      expect.arrayContaining(like(/custom.*override/, /^the file .* is not on this machine/, /HOST_IP/)),
+    );
+  });
+
+  it("never runs this machine's modules", async () => {
+    const dir = tempDir({ 'mine.cjs': "require('fs').writeFileSync(__dirname + '/ran', '')" });
+    const report = await checkCorefile(block(`plugin ${dir}/mine.cjs before cache`), { elsewhere: true });
+    expect([report.ok, existsSync(join(dir, 'ran'))]).toEqual([true, false]);
+  });
+});
+
+describe('the command', () => {
+  const page = fencedBlocks('docs/check.md');
+
+  it.each(page.filter(({ language }) => language === 'console'))(
+    'prints what docs/check.md:$line shows',
+    async ({ content }) => {
+      const [command, ...lines] = content.split('\n');
+      const { stdout, code } = await runCorelet(command.split(' ').slice(2), { cwd: tempDir(namedFiles(page)) });
+      expect([stdout, code]).toEqual([lines.join('\n'), content.includes('no errors') ? 0 : 1]);
+    },
+  );
+
+  it('exits 0 on a warning, reads standard input and prints JSON', async () => {
+    const { stdout, code } = await runCorelet(['check', '--json', '-conf', 'stdin'], {
+      input: '\uFEFF. {\r\n\tlog stdout \r\n}',
+    });
+    expect(code).toBe(0);
+    expect(JSON.parse(stdout)).toMatchObject({
+      ok: true,
+      findings: [{ severity: 'warning', line: 2, source: 'log stdout' }],
+    });
+  });
+
+  it('reports a missing file, also as JSON, and wrong usage', async () => {
+    const check = (...args) => runCorelet(['check', ...args], { cwd: tempDir() });
+    expect(await check('-conf', 'absent')).toMatchObject({ code: 1, stderr: 'cannot read absent: no such file\n' });
+    expect(JSON.parse((await check('-conf', 'absent', '--json')).stdout).ok).toBe(false);
+    expect((await check('--jsno')).code).toBe(2);
+  });
+});
+
+describe("the table of CoreDNS's plugins", () => {
+  it('says supported of exactly those that exist', () => {
+    const ours = plugins.map(({ name }) => name).filter((name) => name !== 'inspect' && name !== 'plugin');
+    const present = COREDNS_PLUGINS.filter(({ support }) => support !== 'not supported').map(({ name }) => name);
+    expect(present).toEqual([...ours, 'import'].sort());
+  });
+
+  it('is the one in docs/coredns.md', () => {
+    const page = readFileSync(join(PROJECT_ROOT, 'docs/coredns.md'), 'utf8');
+    const rows = [...page.matchAll(/^\| \[?`(\w+)`\S* +\| (supported|partly|not supported) +\|(.*)\|$/gm)];
+    expect(rows.map(([, name, support, note]) => ({ name, support, note: note.trim() }))).toEqual(COREDNS_PLUGINS);
+  });
+});
