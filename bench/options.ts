@@ -25,7 +25,7 @@ Measures Corelet beside CoreDNS and Unbound, on one core, against a real API ser
 
   -w, --workloads A,B    which workloads to run (default: all)
   -p, --peers A,B        which servers to measure (default: ${PEER_NAMES.join(',')})
-  -s, --seconds N        the length of each measurement (default: 2)
+  -s, --seconds N        the length of each measurement (default: 1.5)
   -r, --rounds N         measurements of each peer on each workload (default: 3)
       --rate N           queries a second for latency and churn (default: half of CoreDNS's top rate)
       --node-flag=FLAG   a flag for Corelet's node, such as --node-flag=--cpu-prof; may be repeated
@@ -43,7 +43,7 @@ const FLAGS = {
   help: { type: 'boolean', short: 'h', default: false },
   workloads: { type: 'string', short: 'w' },
   peers: { type: 'string', short: 'p' },
-  seconds: { type: 'string', short: 's', default: '2' },
+  seconds: { type: 'string', short: 's', default: '1.5' },
   rounds: { type: 'string', short: 'r', default: '3' },
   rate: { type: 'string' },
   'node-flag': { type: 'string', multiple: true },

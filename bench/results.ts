@@ -32,6 +32,18 @@ export function median(values: number[]): number {
   return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
 }
 
+/** At its top rate, a server that uses less of its core than this was kept waiting. */
+export const SATURATED = 0.9;
+
+export function serverCpu({ samples }: Figure): number | undefined {
+  const shares = samples.flatMap((sample) => sample.serverCpu ?? []);
+  return shares.length === 0 ? undefined : median(shares);
+}
+
+export function isUnsaturated(row: Row, figure: Figure): boolean {
+  return row.unit === 'queries/s' && (serverCpu(figure) ?? 1) < SATURATED;
+}
+
 export function total({ samples }: Figure, count: 'wrong' | 'lost'): number {
   return samples.reduce((sum, sample) => sum + (sample[count] ?? 0), 0);
 }

@@ -1,8 +1,8 @@
 // A bar for each median, with a line from the lowest sample to the highest.
 import { PEER_TITLES } from '../peers.ts';
-import type { Row } from '../results.ts';
+import { isUnsaturated, type Row } from '../results.ts';
 import { formatNumber } from './format.ts';
-import { isUnsaturated, peersOf } from './table.ts';
+import { peersOf } from './table.ts';
 
 const WIDTH = 900;
 const LEFT = 290;

@@ -1,19 +1,7 @@
 import { PEER_TITLES } from '../peers.ts';
-import { type Figure, median, type Results, type Row, total } from '../results.ts';
+import { type Figure, isUnsaturated, type Results, type Row, SATURATED, serverCpu, total } from '../results.ts';
 import { formatColumns, formatNumber, formatPercent, NOTABLE_STEAL } from './format.ts';
 import type { Verdict } from './targets.ts';
-
-/** At its top rate, a server that uses less of its core than this was kept waiting. */
-const SATURATED = 0.9;
-
-function serverCpu({ samples }: Figure): number | undefined {
-  const shares = samples.flatMap((sample) => sample.serverCpu ?? []);
-  return shares.length === 0 ? undefined : median(shares);
-}
-
-export function isUnsaturated(row: Row, figure: Figure): boolean {
-  return row.unit === 'queries/s' && (serverCpu(figure) ?? 1) < SATURATED;
-}
 
 export function peersOf(rows: Row[]): string[] {
   return Object.keys(PEER_TITLES).filter((peer) => rows.some(({ figures }) => figures[peer]));
@@ -69,6 +57,10 @@ export function formatReport(results: Results, verdicts: Verdict[]): string {
     ...doubts(results),
     ...notes,
   ];
-  const sections = [table, verdicts.length > 0 && formatColumns(targets, false), `${remarks.join('\n')}\n`];
+  const sections = [
+    table,
+    verdicts.length > 0 && formatColumns(targets, false),
+    remarks.map((line) => `${line}\n`).join(''),
+  ];
   return sections.filter(Boolean).join('\n');
 }

@@ -1,5 +1,5 @@
 // What Corelet sets out to reach, judged from the figures of one run.
-import { type Results, total } from '../results.ts';
+import { isUnsaturated, type Results, total } from '../results.ts';
 import { formatNumber } from './format.ts';
 
 /** A measure's id and a peer. */
@@ -55,7 +55,7 @@ export interface Verdict {
   title: string;
   goal: string;
   measured: string;
-  outcome: 'met' | 'MISSED' | 'INVALID: wrong replies';
+  outcome: 'met' | 'MISSED' | 'UNSURE: a server had CPU to spare' | 'INVALID: wrong replies';
 }
 
 function judge(target: Target, results: Results): Verdict[] {
@@ -67,8 +67,13 @@ function judge(target: Target, results: Results): Verdict[] {
   const met = value >= (atLeast ?? 0) && value <= (atMost ?? Infinity) && value < (under ?? Infinity);
   const goal = atLeast ? `at least ${atLeast}` : atMost ? `at most ${atMost}` : `under ${under}`;
   const invalid = [own, other].some((figure) => figure && total(figure, 'wrong') > 0);
-  const outcome = invalid ? 'INVALID: wrong replies' : met ? 'met' : 'MISSED';
-  return [{ title, goal, measured: over ? value.toFixed(2) : formatNumber(value), outcome }];
+  const verdict = { title, goal, measured: over ? value.toFixed(2) : formatNumber(value) };
+  if (invalid) return [{ ...verdict, outcome: 'INVALID: wrong replies' }];
+  // Beating a rate that was held down proves nothing, and neither does losing with one.
+  const loser = met ? other : own;
+  const row = results.rows.find(({ id }) => id === of[0]);
+  if (row && loser && isUnsaturated(row, loser)) return [{ ...verdict, outcome: 'UNSURE: a server had CPU to spare' }];
+  return [{ ...verdict, outcome: met ? 'met' : 'MISSED' }];
 }
 
 /** A verdict for each target that the run measured. */

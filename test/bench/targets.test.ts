@@ -22,3 +22,11 @@ it('judges memory by its worst sample', () => {
 it('counts no target as met when replies were wrong', () => {
   expect(outcomes('tcp', { corelet: [500], coredns: [100] }, 1)).toEqual(['5.00 INVALID: wrong replies']);
 });
+
+it('does not count beating a peer that was kept waiting', () => {
+  const results = new Results();
+  const measure = { id: 'tcp', title: 'TCP', unit: 'queries/s' } as const;
+  results.add(measure, 'corelet', { value: 500, serverCpu: 1 });
+  results.add(measure, 'coredns', { value: 100, serverCpu: 0.5 });
+  expect(judgeTargets(results, true)).toMatchObject([{ outcome: 'UNSURE: a server had CPU to spare' }]);
+});
