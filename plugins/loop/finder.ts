@@ -1,11 +1,9 @@
 // Sends each upstream a name that nobody else could ask. If that name arrives here, that upstream loops.
 import { randomInt } from 'node:crypto';
-import type { Resource } from '../../src/plugin/contract.ts';
 import { Type } from '../../src/wire/constants.ts';
 import { isInZone, MAX_NAME_SIZE, nameIn } from '../../src/wire/name.ts';
 import type { UpstreamGroup, UpstreamState } from '../forward/shared.ts';
 
-const TICK_MS = 500;
 const RETEST_MS = 5000;
 /** One probe can be lost, or be taken to another replica. So it takes a few to clear a silent or a looping upstream. */
 const PROBES_TO_CLEAR = 3;
@@ -26,44 +24,34 @@ interface Suspect {
   isProbing: boolean;
 }
 
-export class LoopFinder implements Resource {
+export class LoopFinder {
   readonly #blockZones: readonly string[];
-  #groups: readonly UpstreamGroup[] = [];
+  readonly #mark: string;
   #suspects = new Map<UpstreamState, Suspect>();
-  #timer: NodeJS.Timeout | undefined;
 
-  constructor(blockZones: readonly string[]) {
+  /** `mark` is the first label of every probe. */
+  constructor(blockZones: readonly string[], mark: string) {
     this.#blockZones = blockZones;
+    this.#mark = mark;
   }
 
-  /** Call it once the listeners are open, and again after each reload. */
-  watch(groups: readonly UpstreamGroup[]): void {
-    this.#groups = groups;
-    this.#timer ??= setInterval(() => this.#tick(), TICK_MS).unref();
-    this.#tick();
-  }
-
-  /** Nobody would test them again, so the upstreams that it took out go back in. */
-  close(): void {
-    clearInterval(this.#timer);
-    for (const { group, upstream } of this.#suspects.values()) group.setLooping(upstream, false);
+  stop(): void {
     this.#suspects.clear();
   }
 
-  /** Whether this is the name of a probe. If so, the upstream that it was sent to is taken out. */
-  recognise(name: string): boolean {
+  /** Takes out the upstream that this probe was sent to. */
+  cameBack(name: string): void {
     const suspect = [...this.#suspects.values()].find(({ names }) => names.includes(name));
-    if (suspect === undefined) return false;
+    if (suspect === undefined) return;
     suspect.probesLeft = PROBES_TO_CLEAR;
     suspect.notBefore = performance.now() + RETEST_MS;
     suspect.group.setLooping(suspect.upstream, true);
-    return true;
   }
 
-  #tick(): void {
+  probeWhatIsDue(groups: readonly UpstreamGroup[]): void {
     const known = this.#suspects;
     this.#suspects = new Map();
-    for (const group of this.#groups) {
+    for (const group of groups) {
       const zone = this.#sharedZone(group);
       if (zone === undefined) continue;
       for (const upstream of group.upstreams) {
@@ -71,7 +59,7 @@ export class LoopFinder implements Resource {
         this.#suspects.set(upstream, known.get(upstream) ?? { group, upstream, zone, ...fresh });
       }
     }
-    for (const suspect of this.#suspects.values()) if (isDue(suspect)) void probe(suspect);
+    for (const suspect of this.#suspects.values()) if (isDue(suspect)) void probe(suspect, this.#mark);
   }
 
   /** A zone whose names both reach this block and are forwarded by this directive. */
@@ -89,9 +77,9 @@ function isDue({ upstream, probesLeft, notBefore, failures, isProbing }: Suspect
   return probesLeft > 0 || upstream.failures > failures;
 }
 
-async function probe(suspect: Suspect): Promise<void> {
+async function probe(suspect: Suspect, mark: string): Promise<void> {
   const { group, upstream, notBefore } = suspect;
-  const name = nameIn(`${randomInt(2 ** 47)}.${randomInt(2 ** 47)}`, suspect.zone);
+  const name = nameIn(`${mark}.${randomInt(2 ** 47)}`, suspect.zone);
   if (name.length >= MAX_NAME_SIZE) return;
   suspect.names = [name, ...suspect.names].slice(0, REMEMBERED_PROBES);
   suspect.isProbing = true;

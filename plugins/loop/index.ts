@@ -2,17 +2,17 @@ import { readDirective } from '../../src/plugin/args.ts';
 import type { Plugin } from '../../src/plugin/contract.ts';
 import { Rcode, Type } from '../../src/wire/constants.ts';
 import { UPSTREAMS } from '../forward/shared.ts';
-import { LoopFinder } from './finder.ts';
+import { LoopWatch } from './watch.ts';
 
 export default {
-  setup({ directive, block, service, on }) {
+  setup({ directive, block, source, on }) {
     readDirective(directive);
     const places = block.keys.map(({ scheme, zone, port }) => [scheme, zone, port]);
-    const finder = service(JSON.stringify([places, block.settings.bind]), () => new LoopFinder(block.zones));
-    on('start', () => finder.watch(block.shared(UPSTREAMS)));
+    const loops = source(JSON.stringify([places, block.settings.bind]), () => new LoopWatch(block.zones));
+    on('start', () => loops.watch(block.shared(UPSTREAMS)));
 
     return (next) => (query) => {
-      if (query.type !== Type.HINFO || !finder.recognise(query.name)) return next(query);
+      if (query.type !== Type.HINFO || !loops.recognise(query.name)) return next(query);
       query.trace?.note("This is the server's own probe, so the upstream that it was sent to loops.");
       // A plain denial ends the matter. After a failure, resolvers along the loop would try again.
       return query.reply({}, Rcode.NXDOMAIN);

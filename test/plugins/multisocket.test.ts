@@ -5,7 +5,7 @@ import { startCorelet } from '../rig/corelet.ts';
 import { service } from '../rig/objects.ts';
 import { freePort } from '../rig/ports.ts';
 import { fetchText } from '../rig/sockets.ts';
-import { ask } from '../support/client.ts';
+import { ask, exchange } from '../support/client.ts';
 import { describeWith } from '../support/needs.ts';
 import { answering, scriptedUpstream } from '../support/scripted-upstream.ts';
 import { corefileErrors } from '../support/server.ts';
@@ -82,6 +82,17 @@ describe.each([
       expect(await distinctAnswers(server, 'a.test')).toEqual(['192.0.2.2']);
       expect(await reload(server, corefile(1, one))).toContain('complete');
       expect(workersOf(server)).toEqual([]);
+    });
+
+    it('takes a looping upstream out in every process', async () => {
+      const good = await scriptedUpstream(answering('192.0.2.1'));
+      const port = await freePort();
+      const bounce = await scriptedUpstream((query) => exchange({ port }, query.bytes, { timeoutMs: 1000 }));
+      const forward = `forward . ${bounce.address} ${good.address} { policy sequential }`;
+      const server = await start(`.:${port} {\n multisocket 3\n loop\n ${forward}\n}`);
+      await expect.poll(() => server.output.match(/WARNING.*forward.*loop|ERROR.*forward.*loop/g)?.length).toBe(3);
+      expect(await distinctAnswers({ port }, 'a.test')).toEqual(['192.0.2.1']);
+      expect(bounce.queries.filter(({ type }) => type !== 'HINFO')).toEqual([]);
     });
 
     it('lets every process finish its queries at shutdown, and leaves none behind', async () => {
