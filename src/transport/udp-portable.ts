@@ -75,7 +75,8 @@ class ServedSocket implements Listener {
 
   close(): Promise<void> {
     this.#isOpen = false;
-    return new Promise((resolve) => this.#socket.close(resolve));
+    // A socket that came from another process has Node's own lookup, so its last sends are still on their way.
+    return new Promise((resolve) => setImmediate(() => this.#socket.close(resolve)));
   }
 
   #retrySoon(): void {
