@@ -109,11 +109,12 @@ function label({ name, type }: ZoneRecord): string {
 }
 
 function inLowerCase(record: ZoneRecord): ZoneRecord {
-  const { data } = record;
+  // Copying also packs the data of many records together, where the parser left gaps that would be kept with it.
+  const data = Buffer.from(record.data);
   const [before, after] = NUMBERS_AROUND_NAMES[record.type] ?? [data.length, 0];
   // A label's length is at most 63, so it is never taken for a capital.
   for (let at = before; at < data.length - after; at++) if (data[at] >= 0x41 && data[at] <= 0x5a) data[at] += 0x20;
-  return { ...record, name: record.name.toLowerCase() };
+  return { ...record, name: record.name.toLowerCase(), data };
 }
 
 /** RFC 2181 5: a set holds each record once. */

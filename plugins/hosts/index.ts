@@ -6,7 +6,7 @@ import { createMemo } from '../../src/plugin/memo.ts';
 import type { Query } from '../../src/plugin/query.ts';
 import { Class, Rcode, Type, types } from '../../src/wire/constants.ts';
 import { Packet } from '../../src/wire/packet.ts';
-import { record } from '../../src/wire/record.ts';
+import { addressRecord, nameRecord } from '../../src/wire/record.ts';
 import { HostsOptions } from './options.ts';
 import { type Source, sourceFor } from './source.ts';
 import type { Entry } from './table.ts';
@@ -37,7 +37,9 @@ function createHandler(sources: readonly Source[], next: Handler): Handler {
   function answer(query: Query, entry: Entry | undefined, ttl: number): Result {
     let known = memo.get(query.key);
     if (known === undefined || known.entry !== entry) {
-      const answers = entry?.data.map((data) => record(query.name, query.type, ttl, data));
+      const answers = entry?.data.map((data) =>
+        typeof data === 'string' ? nameRecord(query.name, Type.PTR, ttl, data) : addressRecord(query.name, ttl, data),
+      );
       known = { entry, packet: Packet.encode(query, { answers }).forKeeping() };
       memo.set(query.key, known);
     }

@@ -4,7 +4,6 @@ import { parseAddress, reverseName } from '../../src/wire/address.ts';
 import { WireError } from '../../src/wire/bytes.ts';
 import { Type } from '../../src/wire/constants.ts';
 import { canonicalName, parentOf, type Zones } from '../../src/wire/name.ts';
-import { Writer } from '../../src/wire/writer.ts';
 
 export interface HostsLine extends Place {
   readonly words: readonly string[];
@@ -13,7 +12,8 @@ export interface HostsLine extends Place {
 /** The data of a name's records, and where the first of them was written. */
 export interface Entry {
   readonly place: Place;
-  readonly data: Buffer[];
+  /** Addresses, or for a PTR, names. */
+  readonly data: (Buffer | string)[];
 }
 
 export type Complain = (place: Place, text: string) => void;
@@ -76,11 +76,10 @@ export class HostsTable {
     if (!this.#zones.covers(name)) return;
     this.#append(address.length === 4 ? this.#ipv4 : this.#ipv6, name, address, place);
     if (name.startsWith('*.')) this.#hasWildcards = true;
-    else if (this.#withReverse)
-      this.#append(this.#reverse, reverseName(address), new Writer().name(name).finish(), place);
+    else if (this.#withReverse) this.#append(this.#reverse, reverseName(address), name, place);
   }
 
-  #append(entries: Map<string, Entry>, name: string, data: Buffer, place: Place): void {
+  #append(entries: Map<string, Entry>, name: string, data: Buffer | string, place: Place): void {
     const entry = entries.get(name);
     if (entry === undefined) entries.set(name, { place, data: [data] });
     else entry.data.push(data);

@@ -1,0 +1,156 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { Search } from '../../../plugins/file/search.ts';
+import { Zone } from '../../../plugins/file/zone.ts';
+import { readZoneFile } from '../../../plugins/file/zone-file.ts';
+import { UserError } from '../../../src/common/errors.ts';
+import { FileError } from '../../../src/common/text-file.ts';
+import { Type } from '../../../src/wire/constants.ts';
+import { Packet } from '../../../src/wire/packet.ts';
+import { recordColumns } from '../../../src/wire/text/record-text.ts';
+import { corefileErrors, serve } from '../../support/server.ts';
+import { SAVED_FORMS, warningsOf } from '../../support/static-data.ts';
+import { RECORD_SAMPLES } from '../../wire/record-samples.ts';
+import { EXAMPLE_ZONE } from './example-zone.ts';
+
+const SOA = '@ 60 SOA ns hostmaster 1 2 3 4 5\n';
+const COREFILE = 'z.test {\nbind 127.0.0.1\nfile {DIR}/zone\n}';
+
+function read(text, others = {}) {
+  const files = { '/zone': text, ...others };
+  function readFile(path) {
+    if (files[path] === undefined) throw new FileError(path, 'no such file');
+    return files[path];
+  }
+  return readZoneFile('/zone', 'z.test.', { read: readFile, warn() {} });
+}
+
+const lines = (...args) => read(...args).map((record) => recordColumns(record).join(' ').replaceAll('.z.test.', ''));
+
+describe('a zone file', () => {
+  it('takes a TTL from the record, then $TTL, then the record before', () => {
+    const text = 'a 5 TXT x\nb TXT x\n$ttl 1d\nc 7 TXT x\nd TXT x\n$GENERATE 1-1 e TXT x';
+    expect(read(text).map(({ ttl }) => ttl)).toEqual([5, 5, 7, 86400, 86400]);
+  });
+
+  it("keeps an included file's origin, owner and TTL to itself", () => {
+    const others = { '/in/a': '@ TXT x\n$ORIGIN deep\n$TTL 9\n$INCLUDE b', '/in/b': 'b TXT x' };
+    expect(lines('$TTL 1\ntop TXT x\n$INCLUDE in/a sub\n TXT y\nend TXT x', others)).toEqual([
+      'top 1 IN TXT "x"',
+      'sub 1 IN TXT "x"',
+      'b.deep.sub 9 IN TXT "x"',
+      'top 1 IN TXT "y"',
+      'end 1 IN TXT "x"',
+    ]);
+  });
+
+  it.each([
+    ['0-4/4 h$ A 10.0.0.$', ['h0 1 IN A 10.0.0.0', 'h4 1 IN A 10.0.0.4']],
+    [`26-26 \${-16,3} 9 IN TXT \${0,4,X}\${0,0,o}$$\\$`, ['010 9 IN TXT "001A32$$"']],
+    [`26-26 \${0,7,n} PTR h$`, ['a.1.0.0 1 IN PTR h26']],
+    ['1-1 h MX "$ mail$"', ['h 1 IN MX 1 mail1']],
+  ])('expands $GENERATE %s', (pattern, expected) => {
+    expect(lines(`$TTL 1\n$GENERATE ${pattern}`)).toEqual(expected);
+  });
+
+  it.each([
+    ['a A 192.0.2.1', 'zone:1: the zone has no SOA record'],
+    [` NS ns\n${SOA}`, 'zone:1: the first record must begin with a name, not with a space'],
+    ['@ SOA ns h (\n1\nsoon 3 4 5 )', "zone:3: expected a time such as 3600 or 1h, not 'soon'"],
+    [`${SOA}a A x\n MX 1 a\nb B`, "zone:2: expected an IPv4 address, not 'x'\nzone:4: expected a record type, not 'B'"],
+    [`${SOA}@ SOA ns h 2 2 3 4 5`, 'zone:2: a zone has one SOA record, and the first is at zone:1'],
+    [`${SOA}a CH TXT x`, 'zone:2: only class IN is served, not CH'],
+    [`${SOA}@ NSEC3PARAM 1 0 0 -`, 'zone:2: NSEC3 is not supported; sign the zone with NSEC'],
+    [`${SOA}a APL 1:10.0.0.0/8`, 'zone:2: Corelet has no text form for APL records; write the data as \\# LENGTH HEX'],
+    [`${SOA}$ORIGN a`, "zone:2: unknown directive '$ORIGN'; did you mean '$ORIGIN'?"],
+    [`${SOA}$INCLUDE zone`, 'zone:2: zone includes itself'],
+    [`${SOA}$INCLUDE none`, 'zone:2: $INCLUDE: cannot read none: no such file'],
+    [`${SOA}$GENERATE 0-65536 h$ TXT x`, 'zone:2: one $GENERATE may make at most 65536 records'],
+    [`${SOA}$GENERATE 1-2/0 h$ TXT x`, "zone:2: $GENERATE needs a range such as 1-10 or 0-254/2, not '1-2/0'"],
+    [`${SOA}$GENERATE 255-256 h$ A 10.0.0.$`, "zone:2: expected an IPv4 address, not '10.0.0.256'"],
+    [Buffer.from(`${SOA}a TXT caf\xe9`, 'latin1'), "zone:2: 'caf\uFFFD' is not UTF-8; write other bytes as \\DDD"],
+  ])('is refused for %j', async (zone, errors) => {
+    expect(await corefileErrors(COREFILE, { files: { zone } })).toBe(errors);
+  });
+
+  it('stops files that include one another without end', () => {
+    const doubling = Object.fromEntries(
+      Array.from({ length: 30 }, (_, i) => [`/${i}`, `$INCLUDE ${i + 1}\n`.repeat(2)]),
+    );
+    expect(() => read('$INCLUDE 0', { ...doubling, '/30': '' })).toThrow('more than 10000 included files');
+  });
+
+  it('has a warning for each record that will not be served', async () => {
+    const records = [
+      'a.example. A 192.0.2.1',
+      'a CNAME b',
+      'a TXT x',
+      'a CNAME b',
+      'c NS ns.c',
+      'x.c TXT x',
+      'd DNAME e',
+      'x.d TXT x',
+    ];
+    expect(await warningsOf(COREFILE, { zone: SOA + records.join('\n') })).toEqual([
+      'zone:5: a.z.test. CNAME repeats zone:3, and is served once',
+      'zone:2: a.example. A is never served: it is outside z.test.',
+      'zone:4: a.z.test. TXT is hidden by the CNAME record at zone:3',
+      'zone:7: x.c.z.test. TXT is hidden by the NS record at zone:6',
+      'zone:9: x.d.z.test. TXT is hidden by the DNAME record at zone:8',
+    ]);
+  });
+
+  it.each(Object.keys(SAVED_FORMS))('may be saved with %s', async (form) => {
+    const zone = SAVED_FORMS[form]('$TTL 1m\n@ SOA ns h (\n1 2 3 4 5 )\nweb TXT "1"\n A 192.0.2.1\nwww CNAME web\n');
+    const { ask } = await serve(COREFILE, { files: { zone } });
+    expect((await ask('www.z.test')).answers).toEqual([
+      'www.z.test. 60 IN CNAME web.z.test.',
+      'web.z.test. 60 IN A 192.0.2.1',
+    ]);
+  });
+
+  it('loses no record, however it is laid out', () => {
+    const layouts = [
+      (words) => words.join('\t'),
+      (words) => `${words.join(' ')} ; a "comment (`,
+      ([owner, ...rest]) => `\n; note\n${owner} (${rest.join(' ; )\n')}\n)`,
+      ([owner, ttl, ...rest]) => `$ORIGIN ${owner}.z.test.\n$TTL ${ttl}s\n@ ${rest.join(' ')}\n$ORIGIN z.test.`,
+    ];
+    const written = fc.tuple(
+      fc.nat(99),
+      fc.nat(2 ** 31 - 1),
+      fc.constantFrom(...RECORD_SAMPLES),
+      fc.constantFrom(...layouts),
+    );
+    const property = fc.property(fc.array(written), (records) => {
+      const text = records.map(([n, ttl, sample, layOut]) => layOut([`h${n}`, ttl, 'IN', sample])).join('\n');
+      expect(lines(text)).toEqual(records.map(([n, ttl, sample]) => `h${n} ${ttl} IN ${sample}`));
+    });
+    fc.assert(property, { seed: 1035, numRuns: 300 });
+  });
+
+  it('is either refused with its place or answers for every name in it, whatever the damage', () => {
+    const noise = fc.constantFrom(...'\\"();.@$*{} \n-09', '', ' NS ', ' DNAME @\n', ' CNAME ', '$ORIGIN .\n', '\\# 0');
+    const property = fc.property(fc.array(fc.tuple(fc.nat(), fc.nat(4), noise), { maxLength: 3 }), (edits) => {
+      const characters = [...EXAMPLE_ZONE];
+      for (const [at, cut, added] of edits) characters.splice(at % characters.length, cut, added);
+      let records;
+      let zone;
+      try {
+        records = read(characters.join(''), { '/included': '' });
+        zone = new Zone('/zone', 'z.test.', records, () => {});
+      } catch (error) {
+        expect(error).toBeInstanceOf(UserError);
+        expect(error.message).toMatch(/^\/zone:\d+: /);
+        return;
+      }
+      for (const { name } of records) {
+        const question = { name: `x.${name.toLowerCase()}`.slice(edits.length % 2 ? 2 : 0), type: Type.MX, class: 1 };
+        if (question.name === 'x..') continue;
+        const search = new Search(zone, question.name, question.type, true);
+        expect(Packet.encode(question, search).answerCount).toBe(search.answers.length);
+      }
+    });
+    fc.assert(property, { seed: 1034, numRuns: 300 });
+  });
+});

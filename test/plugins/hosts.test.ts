@@ -1,0 +1,154 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { HostsTable, linesOf } from '../../plugins/hosts/table.ts';
+import { Type } from '../../src/wire/constants.ts';
+import { Zones } from '../../src/wire/name.ts';
+import { waitUntil } from '../rig/wait.ts';
+import { corefileErrors, metricValue, serve } from '../support/server.ts';
+import { LATER, SAVED_FORMS, warningsOf } from '../support/static-data.ts';
+
+const HOSTS = `# machines
+192.0.2.1 web.test www.test # two names
+192.0.2.2 web.test
+2001:db8::1 web.test
+fe80::1%eth0 link.test
+::ffff:192.0.2.3 mapped.test
+192.0.2.4 *.apps.test
+192.0.2.5 own.apps.test
+192.0.2.6 outside.example
+`;
+
+const corefile = (directives) => `. {\nbind 127.0.0.1\n${directives}\n}`;
+const start = (directives, hosts = HOSTS) => serve(corefile(directives), { files: { hosts }, plugins: LATER });
+const dataOf = async (server, ...question) => (await server.ask(...question)).data;
+
+describe('hosts', () => {
+  it('answers from the file, then from inline entries', async () => {
+    const server = await start('hosts {DIR}/hosts {\nttl 60\nfallthrough\n192.0.2.9 web.test\n}');
+    expect(await server.ask('Web.Test')).toMatchObject({
+      flags: ['aa', 'rd'],
+      answers: ['1', '2', '9'].map((last) => `Web.Test. 60 IN A 192.0.2.${last}`),
+    });
+    expect(await dataOf(server, 'web.test', 'AAAA')).toEqual(['2001:db8::1']);
+    expect(await dataOf(server, 'link.test', 'AAAA')).toEqual(['fe80::1']);
+    expect(await dataOf(server, 'mapped.test')).toEqual(['192.0.2.3']);
+    expect(await dataOf(server, '1.2.0.192.in-addr.arpa', 'PTR')).toEqual(['web.test.', 'www.test.']);
+  });
+
+  it('lets a wildcard stand for one label, lose to an exact name, and make no PTR', async () => {
+    const server = await start('hosts {DIR}/hosts {\nfallthrough\n}\nlater');
+    expect(await dataOf(server, 'a.apps.test')).toEqual(['192.0.2.4']);
+    expect(await dataOf(server, 'own.apps.test')).toEqual(['192.0.2.5']);
+    expect(await dataOf(server, 'a.apps.test', 'AAAA')).toEqual([]);
+    for (const name of ['a.b.apps.test', 'apps.test']) expect(await dataOf(server, name)).toEqual(['"later"']);
+    expect(await dataOf(server, '4.2.0.192.in-addr.arpa', 'PTR')).toEqual(['"later"']);
+  });
+
+  it('keeps to its zones, and passes on only what fallthrough covers', async () => {
+    const server = await start('hosts {DIR}/hosts test {\nno_reverse\nfallthrough open.test\n}\nlater');
+    expect((await server.ask('none.test')).rcode).toBe('SERVFAIL');
+    expect(await server.ask('www.test', 'MX')).toMatchObject({ rcode: 'NOERROR', answers: [], authority: [] });
+    for (const name of ['a.open.test', 'outside.example']) expect(await dataOf(server, name)).toEqual(['"later"']);
+    expect(await dataOf(server, '1.2.0.192.in-addr.arpa', 'PTR')).toEqual(['"later"']);
+  });
+
+  it('passes other types on with fallthrough_unsupported, and other classes always', async () => {
+    const server = await start('hosts {DIR}/hosts {\nfallthrough\nfallthrough_unsupported\n}\nlater');
+    expect(await dataOf(server, 'www.test', 'MX')).toEqual(['"later"']);
+    expect(await dataOf(server, 'www.test', 'AAAA')).toEqual([]);
+    expect(await dataOf(server, 'www.test', 'A', { class: 'CH' })).toEqual(['"later"']);
+  });
+
+  it("merges an imported override's hosts with the distribution's own", async () => {
+    const override = 'hosts none {\n192.0.2.7 extra.test web.test\n2001:db8::7 www.test\nttl 5\nfallthrough\n}';
+    const server = await serve(corefile('hosts {DIR}/hosts {\nfallthrough\n}\nimport custom/*.override\nlater'), {
+      files: { hosts: HOSTS, 'custom/hosts.override': override },
+      plugins: LATER,
+    });
+    expect(await dataOf(server, 'web.test')).toEqual(['192.0.2.1', '192.0.2.2']);
+    expect((await server.ask('extra.test')).answers).toEqual(['extra.test. 5 IN A 192.0.2.7']);
+    expect(await dataOf(server, 'www.test', 'AAAA')).toEqual(['2001:db8::7']);
+    expect(await dataOf(server, 'none.test')).toEqual(['"later"']);
+  });
+
+  it('fails cluster names with no fallthrough, and warns of it', async () => {
+    const directives = `kubernetes cluster.local {\nmanifests config/cluster.yaml\n}\nhosts {DIR}/hosts`;
+    const server = await start(directives);
+    expect((await server.ask('kubernetes.default.svc.cluster.local')).rcode).toBe('SERVFAIL');
+    expect(server.logs.join('\n')).toMatch(/Corefile:6: hosts has no 'fallthrough'.* never reach kubernetes/);
+    await server.reload(corefile(`${directives} {\nfallthrough\n}`));
+    expect(await dataOf(server, 'kubernetes.default.svc.cluster.local')).toEqual(['10.96.0.1']);
+  });
+
+  it('follows its file past the cache, and outlives its removal', async () => {
+    const server = await start('cache\nhosts {DIR}/hosts {\nreload 20ms\nfallthrough\n}\nlater', '192.0.2.1 a.test');
+    const path = join(server.dir, 'hosts');
+    expect([await dataOf(server, 'a.test'), await dataOf(server, 'b.test', 'TXT')]).toEqual([
+      ['192.0.2.1'],
+      ['"later"'],
+    ]);
+    expect(metricValue('coredns_hosts_entries', { hostsfile: path })).toBe(2);
+    writeFileSync(path, '192.0.2.2 a.test b.test');
+    await waitUntil('the edit', () => server.logs.some((line) => line.includes('again')));
+    expect([await dataOf(server, 'a.test'), await dataOf(server, 'b.test', 'TXT')]).toEqual([['192.0.2.2'], []]);
+    expect(metricValue('coredns_hosts_entries', { hostsfile: path })).toBe(4);
+    expect(metricValue('coredns_hosts_reload_timestamp_seconds')).toBeGreaterThan(Date.now() / 1000 - 600);
+    rmSync(path);
+    await waitUntil('the removal', () => server.logs.some((line) => line.includes('last good data')));
+    expect(await dataOf(server, 'b.test')).toEqual(['192.0.2.2']);
+  });
+
+  it('with reload 0, reads its file again when the Corefile is reloaded', async () => {
+    const server = await start('cache\nhosts {DIR}/hosts {\nreload 0\n}', '192.0.2.1 a.test');
+    writeFileSync(join(server.dir, 'hosts'), '192.0.2.2 a.test');
+    expect(await dataOf(server, 'a.test')).toEqual(['192.0.2.1']);
+    await server.reload();
+    expect(await dataOf(server, 'a.test')).toEqual(['192.0.2.2']);
+  });
+
+  it('names each line that it cannot use', async () => {
+    const hosts = '192.0.2.300 a.test\n192.0.2.1\n192.0.2.1 a..test ok.test\n192.0.2.1 a.test,b.test\n';
+    expect(await warningsOf(corefile('hosts {DIR}/hosts {\n1.2.3 c.test\n}'), { hosts })).toEqual([
+      "hosts:1: skipped this line: '192.0.2.300' is not an IP address",
+      "hosts:2: skipped this line: '192.0.2.1' has no name after it",
+      "hosts:3: skipped a name: name 'a..test' has an empty label",
+      "hosts:4: skipped a name: 'a.test,b.test' is no host name; put only spaces between names",
+      "Corefile:4: skipped this line: '1.2.3' is not an IP address",
+    ]);
+  });
+
+  it.each([
+    ['falthrough', "unknown option 'falthrough'; did you mean 'fallthrough'?"],
+    ['ttl 0', 'from 1 to 65535'],
+    ['fallthrough_unsupported', 'needs fallthrough'],
+  ])('refuses %s', async (option, reason) => {
+    expect(await corefileErrors(corefile(`hosts none {\n${option}\n}`))).toContain(reason);
+  });
+
+  it.each(Object.keys(SAVED_FORMS))('reads a file saved with %s', async (form) => {
+    const server = await start('hosts {DIR}/hosts', SAVED_FORMS[form]('192.0.2.1 a.test\n192.0.2.1 b.test\n'));
+    expect(await dataOf(server, '1.2.0.192.in-addr.arpa', 'PTR')).toEqual(['a.test.', 'b.test.']);
+  });
+
+  it('serves every sound line among any junk, and complains of each line that adds nothing', () => {
+    const junk = fc.oneof(
+      fc.string({ unit: 'binary' }),
+      fc.string().map((text) => `2001:db8::1 ${text}`),
+    );
+    const property = fc.property(fc.array(fc.tuple(junk, fc.ipV4())), (pairs) => {
+      const table = new HostsTable(new Zones(['.']), true);
+      const text = pairs.map(([noise, address], i) => `${noise}\n${address} host-${i}.test`).join('\n');
+      for (const line of linesOf(text, 'hosts')) {
+        let complaints = 0;
+        const before = table.size;
+        table.add(line, () => complaints++);
+        expect(table.size - before + complaints).toBeGreaterThan(0);
+      }
+      const served = pairs.map((_, i) => table.find(`host-${i}.test.`, Type.A).data[0].join('.'));
+      expect(served).toEqual(pairs.map(([, address]) => address));
+    });
+    fc.assert(property, { seed: 952, numRuns: 500 });
+  });
+});

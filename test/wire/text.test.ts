@@ -1,0 +1,126 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { WireError } from '../../src/wire/bytes.ts';
+import { Type, types } from '../../src/wire/constants.ts';
+import { record } from '../../src/wire/record.ts';
+import { LAYOUTS } from '../../src/wire/text/layouts.ts';
+import { parseRecord } from '../../src/wire/text/parse-record.ts';
+import { dataText, recordText } from '../../src/wire/text/record-text.ts';
+import { run } from '../rig/child.ts';
+import { describeWith } from '../support/needs.ts';
+import { serve } from '../support/server.ts';
+import { RECORD_SAMPLES } from './record-samples.ts';
+
+const SEEDED = { seed: 1035, numRuns: 1500 };
+
+describe('records as text', () => {
+  it('has a sample of every type that has a layout', () => {
+    const sampled = new Set(RECORD_SAMPLES.map((sample) => sample.split(' ')[0]));
+    expect(
+      Object.keys(LAYOUTS)
+        .map((type) => types.name(Number(type)))
+        .filter((name) => !sampled.has(name)),
+    ).toEqual([]);
+  });
+
+  it.each(RECORD_SAMPLES)('reads and prints %s', (sample) => {
+    expect(recordText(parseRecord(`x.test. 5 IN ${sample}`)).replaceAll(/\t+/g, ' ')).toBe(`x.test. 5 IN ${sample}`);
+  });
+
+  it.each([
+    ['a 1h30m in mx 10 mail', 'a.test. 5400 IN MX 10 mail.test.'],
+    ['@ CH 1W TXT plain "two; (words)" ; comment', 'test. 604800 CH TXT "plain" "two; (words)"'],
+    ['a SOA @ a\\.b ( 1 ; serial\n 1h 2m 3d 4s )', 'a.test. 3600 IN SOA test. a\\.b.test. 1 3600 120 259200 4'],
+    ['a\\. CNAME \\065\\\\.', 'a\\..test. 3600 IN CNAME A\\\\.'],
+    ['a TXT "é"', 'a.test. 3600 IN TXT "\\195\\169"'],
+    ['a TXT "\\#" 0', 'a.test. 3600 IN TXT "#" "0"'],
+    ['a CLASS1 TYPE1 \\# 4 c0 000201', 'a.test. 3600 IN A 192.0.2.1'],
+    ['a DS 1 ed25519 2 ab CD', 'a.test. 3600 IN DS 1 15 2 ABCD'],
+    ['a LOC 52 N 4 30 W 2', 'a.test. 3600 IN LOC 52 0 0.000 N 4 30 0.000 W 2.00m 1m 10000m 10m'],
+    ['a SVCB 1 . port="53" alpn=h2', 'a.test. 3600 IN SVCB 1 . alpn="h2" port=53'],
+    [`a TXT ${'x'.repeat(256)}`, `a.test. 3600 IN TXT "${'x'.repeat(255)}" "x"`],
+  ])('reads %j', (text, expected) => {
+    expect(recordText(parseRecord(text, { origin: 'test.' })).replaceAll(/\t+/g, ' ')).toBe(expected);
+  });
+
+  it.each([
+    ['a A 1.2.3', "expected an IPv4 address, not '1.2.3'"],
+    ['a A ::1', "expected an IPv4 address, not '::1'"],
+    ['a A 1.2.3.4 5', "unexpected '5'"],
+    ['a MX mail', "expected a number from 0 to 65535, not 'mail'"],
+    ['a MX 65536 mail', "not '65536'"],
+    ['a 2147483648 A 1.2.3.4', 'expected a TTL'],
+    ['a AAA ::1', "expected a record type, not 'AAA'"],
+    ['a APL 1:192.0.2.0/24', 'no text form for APL records; write the data as \\# LENGTH HEX'],
+    ['a OPT \\# 0', 'OPT belongs in messages'],
+    ['a TYPE999 \\# 2 ab', 'the length is 2, but 1 bytes follow'],
+    ['a MX \\# 3 000103', 'not the data of a record of type MX'],
+    ['a TXT "open', 'a quote is not closed'],
+    ['a TXT "\\256"', 'escapes of the form'],
+    ['a TXT ( x', "this '(' is never closed"],
+    ['a HTTPS 1 . port=1 port=2', "'port' is given twice"],
+    ['a RRSIG A 15 1 60 20260231000000 0 1 . AA==', 'expected a time as YYYYMMDDHHmmSS'],
+    ['a A 1.2.3.4\nb A 1.2.3.4', 'not several'],
+  ])('refuses %j', (text, reason) => {
+    expect(() => parseRecord(text)).toThrow(reason);
+  });
+
+  it('prints data that does not fit its type in the generic form', () => {
+    expect(dataText({ type: Type.A, data: Buffer.of(1, 2, 3, 4, 5) })).toBe('\\# 5 0102030405');
+    expect(dataText({ type: Type.TXT, data: Buffer.of() })).toBe('\\# 0');
+  });
+
+  const edits = fc.array(fc.tuple(fc.nat(), fc.nat(2), fc.uint8Array({ maxLength: 2 })), { maxLength: 3 });
+
+  it('prints any data on one plain line that reads back as the same bytes', () => {
+    const property = fc.property(fc.constantFrom(...RECORD_SAMPLES), edits, (sample, changes) => {
+      const { type, data: sound } = parseRecord(`x. ${sample}`);
+      const bytes = [...sound];
+      for (const [at, cut, added] of changes) bytes.splice(at % (bytes.length + 1), cut, ...added);
+      const original = record('x.', type, 1, Buffer.from(bytes));
+      const text = recordText(original);
+      expect(text).toMatch(/^[\t -~]+$/);
+      // Broken data of a known type is printed, but is not let back in.
+      const readable = text.replace(/\S+(?=\s\\# \d)/, 'TYPE999');
+      expect(parseRecord(readable).data).toEqual(original.data);
+    });
+    fc.assert(property, SEEDED);
+  });
+
+  it('throws only WireError on any text, and prints what it accepts without loss', () => {
+    const noise = fc.oneof(fc.constantFrom(...'\\"();=,.@ \n-09'), fc.string({ unit: 'binary', maxLength: 3 }));
+    const property = fc.property(
+      fc.constantFrom(...RECORD_SAMPLES),
+      fc.nat(),
+      fc.nat(3),
+      noise,
+      (sample, at, cut, added) => {
+        const characters = [...`x.test. 5 IN ${sample}`];
+        characters.splice(at % characters.length, cut, added);
+        let parsed;
+        try {
+          parsed = parseRecord(characters.join(''));
+        } catch (error) {
+          expect(error).toBeInstanceOf(WireError);
+          return;
+        }
+        expect(parseRecord(recordText(parsed))).toEqual(parsed);
+      },
+    );
+    fc.assert(property, SEEDED);
+  });
+});
+
+describeWith(['dig'], 'records as text, against dig', () => {
+  it('prints each sample as dig prints its bytes', async () => {
+    // Owners of many lengths try the columns. dig insists that an NSEC3's is a hash.
+    const ownerFor = (sample, i) => '0'.repeat(sample.startsWith('NSEC3 ') ? 32 : i + 1);
+    const records = RECORD_SAMPLES.map((sample, i) =>
+      parseRecord(`${ownerFor(sample, i)}.test. ${7 ** (i % 11)} ${sample}`),
+    );
+    const samples = { setup: () => () => (query) => query.reply({ answers: records }) };
+    const { port } = await serve('. {\n bind 127.0.0.1\n samples\n}', { plugins: { samples } });
+    const { stdout } = await run('dig', ['@127.0.0.1', '-p', String(port), '+tcp', '+noall', '+answer', 'all.test']);
+    expect(records.map(recordText)).toEqual(stdout.trimEnd().split('\n'));
+  });
+});
