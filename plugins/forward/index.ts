@@ -66,6 +66,8 @@ export default {
   repeatable: true,
   async setup(context) {
     const forwarders = mapAll(context.directives, (directive) => createForwarder(directive, context));
+    // An upstream may serve any class.
+    context.block.settings.anyClass = true;
     for (const [i, { options }] of forwarders.entries()) {
       if (options.tls !== undefined) await checkTlsFiles(context.directives[i], options);
     }
