@@ -1,6 +1,7 @@
 import type { Workload } from '../session.ts';
 import { dnsperf } from './dnsperf.ts';
 import { freshness } from './freshness.ts';
+import { https } from './https.ts';
 import { churn, latency, lowLatency } from './latency.ts';
 import { scale } from './scale.ts';
 import { throughputWorkloads } from './throughput.ts';
@@ -9,6 +10,7 @@ import { throughputWorkloads } from './throughput.ts';
 export const WORKLOADS: Workload[] = [
   ...throughputWorkloads,
   dnsperf,
+  https,
   lowLatency,
   latency,
   churn,
