@@ -21,7 +21,7 @@ export interface HttpRequest extends Readable {
 
 export interface HttpResponse {
   writeHead(status: number, headers: OutgoingHttpHeaders): unknown;
-  end(body: Buffer): unknown;
+  end(body: string, encoding: 'latin1'): unknown;
 }
 
 /** Why a request gets no DNS reply. */

@@ -7,7 +7,6 @@ import { countLimitReached, LIMITS } from '../common/limits.ts';
 import { counter } from '../common/metrics.ts';
 import type { Timeouts } from '../common/timeouts.ts';
 import { hostPortText } from '../wire/address.ts';
-import { copyOf } from '../wire/bytes.ts';
 import { freshness, type HttpRequest, type HttpResponse, MEDIA_TYPE, Refusal, readQuery } from './https-message.ts';
 import type { StreamConnection, StreamOptions } from './tcp.ts';
 import { type SecureOptions, serveSecurely } from './tls.ts';
@@ -106,14 +105,20 @@ class HttpConnection implements StreamConnection {
       this.#unanswered--;
       this.#lastActive = performance.now();
     };
+    // Spelled out, because spreading an object into one with methods took a tenth of a query's time.
+    const { family, address, port, localAddress, localPort } = this.#ends;
     const client: Client = {
-      ...this.#ends,
+      family,
+      address,
+      port,
+      localAddress,
+      localPort,
       protocol: 'tcp',
       outbox: SHARED_OUTBOX,
       keep: () => client,
       send: (length) => {
         end();
-        const reply = copyOf(SHARED_OUTBOX, length);
+        const reply = SHARED_OUTBOX.subarray(0, length);
         this.#send(
           response,
           200,
@@ -139,7 +144,9 @@ class HttpConnection implements StreamConnection {
 
   #send(response: HttpResponse, status: number, headers: Record<string, string>, body: Buffer): void {
     this.#count(status);
-    response.writeHead(status, { ...headers, 'content-length': body.length });
-    response.end(body);
+    headers['content-length'] = `${body.length}`;
+    response.writeHead(status, headers);
+    // As a string the body is a copy of the outbox, and leaves in one write with the headers.
+    response.end(body.toString('latin1'), 'latin1');
   }
 }

@@ -8,6 +8,7 @@ import { connect } from 'node:tls';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { LIMITS } from '../../src/common/limits.ts';
 import { createAuthority } from '../rig/certificates.ts';
+import { startCorelet } from '../rig/corelet.ts';
 import { kdig } from '../rig/dig.ts';
 import { freePort } from '../rig/ports.ts';
 import { decodeReply, encodeQuery, framed } from '../support/client.ts';
@@ -270,6 +271,24 @@ describeWith(['openssl'], 'encrypted transports', () => {
     await onSession(client, 'GET', get('a.test'));
     await Promise.all([closed(silent), once(client, 'close'), stop()]);
     await expect(once(connectTcp(port, host), 'connect')).rejects.toThrow('ECONNREFUSED');
+  });
+
+  it.each(['tls', 'https'])('shares a %s:// port among the processes of multisocket', async (scheme) => {
+    const pid = "export default () => ({ name }) => ({ answers: [{ name, type: 'TXT', data: String(process.pid) }] });";
+    const port = await freePort();
+    const corefile = block(scheme, '\nmultisocket 2').replace('{PORT}', port).replaceAll('{DIR}', '.');
+    const running = await startCorelet(corefile, { files: { ...files, 'answers.mjs': pid } });
+    onTestFinished(() => running.stop());
+    const askOnce = async () =>
+      scheme === 'tls'
+        ? askOn(dial(port))
+        : decodeReply((await CLIENTS['HTTP/1.1'](port, 'GET', get('a.test'))).body).data;
+    const seen = new Set();
+    const processesSeen = async () => {
+      for (const [answer] of await Promise.all([askOnce(), askOnce(), askOnce()])) seen.add(answer);
+      return seen.size;
+    };
+    await expect.poll(processesSeen, { timeout: 20_000 }).toBe(2);
   });
 
   it('writes session secrets to the keylog file, for its owner alone', async () => {
