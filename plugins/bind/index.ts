@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { mapAll } from '../../src/common/errors.ts';
-import { interfaceAddresses } from '../../src/common/interfaces.ts';
+import { interfaceAddresses, interfaceAddressesWith } from '../../src/common/interfaces.ts';
 import type { Directive } from '../../src/corefile/parse.ts';
 import { type Args, readDirective } from '../../src/plugin/args.ts';
 import type { Binding, Plugin } from '../../src/plugin/contract.ts';
@@ -30,7 +30,7 @@ export default {
   setup({ directives, block, warn }) {
     block.settings.bind = mapAll(directives, (directive) => {
       const binding = readBinding(directive);
-      for (const name of binding.include.filter((word) => !isIP(word) && !interfaceAddresses().has(word))) {
+      for (const name of binding.include.filter((word) => !isIP(word) && !interfaceAddressesWith([word]).has(word))) {
         warn(directive, `bind: interface ${name} is not up; it will be served when it is`);
       }
       if (binding.except.length > 0 && binding.include.some((word) => word === '0.0.0.0' || word === '::')) {

@@ -1,5 +1,5 @@
 // Which sockets a configuration needs, and where what arrives on them goes.
-import { interfaceAddresses } from '../common/interfaces.ts';
+import { interfaceAddresses, interfaceAddressesWith } from '../common/interfaces.ts';
 import type { Log } from '../common/log.ts';
 import { DEFAULT_TIMEOUTS } from '../common/timeouts.ts';
 import type { Scheme } from '../corefile/keys.ts';
@@ -93,9 +93,9 @@ export class Listeners {
   }
 
   #plan(configuration: Configuration): { ports: Port[]; wanted: WantedSocket[] } {
-    const interfaces = interfaceAddresses();
-    const ports = configuration.ports(interfaces);
     const named = configuration.blocks.flatMap(({ settings }) => settings.bind.flatMap(({ include }) => include));
+    const interfaces = interfaceAddressesWith(named);
+    const ports = configuration.ports(interfaces);
     const dns = ports
       .flatMap((port) => this.#dnsSockets(port, [...interfaces.values()].flat()))
       .map((socket) => ({ ...socket, isDiscovered: socket.address !== '' && !named.includes(socket.address) }));
