@@ -31,13 +31,17 @@ export function podResolvConf(pod: PodDns, kubelet: Kubelet): PodResolvConf {
   const bases = { none: EMPTY, host: hostBase(kubelet), cluster: clusterBase(pod, kubelet) };
   const conf = withinLimits(pod.config ? merge(bases[base], pod.config) : bases[base], warnings);
   const inherited = conf.nameservers.filter((server) => bases[base].nameservers.includes(server));
-  if (base === 'host' && !pod.hostNetwork && inherited.some((server) => /^(127\.|::1$)/.test(server))) {
+  if (base === 'host' && !pod.hostNetwork && inherited.some(isLoopback)) {
     const text =
       "the node's nameserver is a loopback address, which inside this pod is the pod itself. Point the kubelet's " +
       'resolvConf at a file with real servers, such as /run/systemd/resolve/resolv.conf';
     warnings.push({ kind: 'loopback', text });
   }
   return { ...conf, base, warnings };
+}
+
+export function isLoopback(server: string): boolean {
+  return /^(127\.|::1$)/.test(server);
 }
 
 export function resolvConfText({ nameservers, search, options }: ResolvConf): string {
@@ -111,7 +115,7 @@ function withinLimits(conf: ResolvConf, warnings: KubeletWarning[]): ResolvConf 
 }
 
 /** The kubelet's own check of the node's file, whatever the pod. */
-function nodeWarnings({ host: { search } = EMPTY, clusterDomain }: Kubelet): KubeletWarning[] {
+export function nodeWarnings({ host: { search } = EMPTY, clusterDomain }: Kubelet): KubeletWarning[] {
   const room = RESOLVER_LIMITS.searches - (clusterDomain === '' ? 0 : 3);
   const isOver =
     search.length > room ||

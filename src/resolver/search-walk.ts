@@ -36,6 +36,10 @@ export function ndotsOf({ options }: ResolvConf): number {
   return Math.min(Number(value ?? 1), MAX_NDOTS);
 }
 
+export function isTooLongForMusl({ search }: ResolvConf): boolean {
+  return `search ${search.join(' ')}`.length >= MUSL_LINE_LENGTH;
+}
+
 function candidatesOf(name: string, conf: ResolvConf): { bare: string; suffixed: string[]; isBareFirst: boolean } {
   const bare = parseName(name);
   const isAbsolute = name.endsWith('.');
@@ -64,7 +68,9 @@ export async function walkLikeGlibc(name: string, conf: ResolvConf, ask: Ask): P
       remarks.push(`It rejects the answer for ${candidate}, whose records have another name and no CNAME.`);
       break;
     }
-    if (candidate !== bare && findings.every((finding) => finding === 'nothing')) {
+    // When both queries fail, the way in which the first did decides.
+    const allFailed = findings.every((finding) => finding === 'nothing' || finding === 'servfail');
+    if (candidate !== bare && allFailed && findings[0] === 'nothing') {
       remarks.push(`${candidate} was refused or not answered, so it skips the other suffixes.`);
       left = left.filter((other) => other === bare);
     } else if (left.length > 0 && !findings.every((finding) => finding === 'nxdomain')) {
@@ -81,7 +87,7 @@ export async function walkLikeMusl(name: string, conf: ResolvConf, ask: Ask): Pr
   const tried: string[] = [];
   const remarks: string[] = [];
   const stop = (remark: string): Walk => ({ tried, found: undefined, remarks: [...remarks, remark] });
-  const isLineTooLong = `search ${conf.search.join(' ')}`.length >= MUSL_LINE_LENGTH;
+  const isLineTooLong = isTooLongForMusl(conf);
   if (suffixed.length > 0 && isBareFirst) remarks.push('The name has ndots dots or more, so it tries no suffix.');
   else if (suffixed.length > 0 && isLineTooLong) remarks.push('The search line is too long for it, and is ignored.');
 
