@@ -7,6 +7,7 @@ import { type Command, UsageError } from './flags.ts';
 /** Each command is loaded only when it is asked for. */
 const COMMANDS = new Map<string, { summary: string; load(): Promise<{ default: Command }> }>([
   ['check', { summary: 'find the errors and traps in a Corefile', load: () => import('./check.ts') }],
+  ['doctor', { summary: 'find DNS faults on this host and in a cluster', load: () => import('./doctor.ts') }],
   ['explain', { summary: 'tell why a query gets its answer', load: () => import('./explain.ts') }],
   ['resolvconf', { summary: 'print the resolv.conf that a pod would get', load: () => import('./resolvconf.ts') }],
 ]);

@@ -1,0 +1,70 @@
+// The checks of a cluster, in order, and what each learns for the next.
+import { existsSync } from 'node:fs';
+import { loadCredentials } from '../../../plugins/kubernetes/api/credentials.ts';
+import { messageOf } from '../../common/errors.ts';
+import { addressBytes, addressText } from '../../wire/address.ts';
+import { defaultKubeconfig } from '../corefile-source.ts';
+import { Api } from './api.ts';
+import { checkLiveCorefile, readLiveCorefile } from './corefile.ts';
+import { checkDnsService, findDnsService, readServiceAddresses } from './dns-service.ts';
+import { attempt, type Check, checkOf, type Finding, NotMade, reasonNotMade } from './report.ts';
+import { checkReverseZones, readServiceRanges } from './reverse-zones.ts';
+import { checkWorkloads } from './workloads.ts';
+
+const NAMES = { service: 'DNS Service', corefile: 'Corefile', reverse: 'reverse zones', workloads: 'workloads' };
+
+export interface ClusterResult {
+  readonly checks: Check[];
+  /** Of the DNS Service, if it was found. */
+  readonly dnsAddresses: readonly string[];
+}
+
+export async function examineCluster(flags: { kubeconfig?: string; context?: string }): Promise<ClusterResult> {
+  const { kubeconfig: file = defaultKubeconfig(), context } = flags;
+  const isAskedFor = flags.kubeconfig !== undefined || context !== undefined;
+  let api: Api;
+  try {
+    if (!isAskedFor && !existsSync(file)) throw new NotMade(`there is no kubeconfig at ${file}`);
+    api = new Api(await loadCredentials({ via: 'kubeconfig', file, context }));
+  } catch (error) {
+    const checks = Object.values(NAMES).map((name) => checkOf(name, { notMade: [messageOf(error)] }));
+    const fix = "Name a kubeconfig and a context that 'kubectl config get-contexts' shows.";
+    const finding: Finding = { severity: 'fault', subject: file, problem: `${messageOf(error)}.`, fix };
+    if (isAskedFor) checks.unshift(checkOf('kubeconfig', { findings: [finding] }));
+    return { checks, dnsAddresses: [] };
+  }
+  return examine(api).finally(() => api.close());
+}
+
+async function examine(api: Api): Promise<ClusterResult> {
+  const service = once(() => findDnsService(api));
+  const dns = await service().catch(unknown);
+  const dnsAddresses = dns?.addresses ?? [];
+  const corefile = once(() => readLiveCorefile(api, dns));
+  const ranges = once(() => readServiceRanges(api));
+  const clusterDomain = (await corefile().catch(unknown))?.clusterDomain ?? 'cluster.local';
+  const serviceAddresses = once(() => readServiceAddresses(api));
+  const isVacant = async (address: string): Promise<boolean> => {
+    const bytes = addressBytes(address);
+    return (
+      (await ranges()).some((range) => range.contains(bytes)) && !(await serviceAddresses()).has(addressText(bytes))
+    );
+  };
+  const checks = [
+    await attempt(NAMES.service, async () => checkDnsService(api, await service())),
+    await attempt(NAMES.corefile, async () => checkLiveCorefile(await corefile(), dnsAddresses)),
+    await attempt(NAMES.reverse, async () => checkReverseZones(await corefile(), await ranges())),
+    await attempt(NAMES.workloads, () => checkWorkloads(api, { dns, clusterDomain, isVacant })),
+  ];
+  return { checks, dnsAddresses };
+}
+
+/** The check that needs the same thing reports the reason. */
+function unknown(caught: unknown): undefined {
+  reasonNotMade(caught);
+}
+
+function once<Result>(read: () => Promise<Result>): () => Promise<Result> {
+  let result: Promise<Result> | undefined;
+  return () => (result ??= read());
+}
