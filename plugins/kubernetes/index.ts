@@ -27,6 +27,7 @@ export default {
       ttl: options.ttl,
       hasPods: pods === 'verified',
       exposes: (namespace) => exposes(view, namespace),
+      records: (name, type) => new Resolver(view, options, ranges, []).answersTo(name, type),
       rangeZones: () => ranges.zones.names,
       localAddresses,
     });

@@ -1,5 +1,6 @@
 // What other plugins can ask of `kubernetes`. Importing this file loads only the readers of its objects.
 import { Slot } from '../../src/plugin/contract.ts';
+import type { ResourceRecord } from '../../src/wire/record.ts';
 import type { Store } from './store/store.ts';
 
 export { canonical, type EndpointSlice, endpointsOf, portsOf, type Service } from './store/objects.ts';
@@ -16,6 +17,8 @@ export interface Cluster {
   readonly hasPods: boolean;
   /** Whether a namespace exists and passes `namespaces` and `namespace_labels`. */
   exposes(namespace: string): boolean;
+  /** The answers that the plugin has for a question, worked out without a query. */
+  records(name: string, type: number): readonly ResourceRecord[];
   /** The zones that `service_cidr` and `pod_cidr` add at this moment. */
   rangeZones(): readonly string[];
   /** This host's addresses that the block listens on, without loopback. */

@@ -22,32 +22,38 @@ export interface CorefileFlags {
 
 const CONFIG_FOLDER = join(PACKAGE_ROOT, 'config');
 
+const PACKAGED_PORT = 1053;
+/** The packaged inspector's port lies this far from the DNS port, so that `-dns.port` alone makes room for a second copy. */
+const INSPECTOR_DISTANCE = 8053 - PACKAGED_PORT;
+
 /** `-conf`, else `Corefile` in the working directory, else the packaged one. */
-export function chooseCorefile({ conf, kubeconfig, context }: CorefileFlags): CorefileChoice {
+export function chooseCorefile({ conf, kubeconfig, context }: CorefileFlags, dnsPort = PACKAGED_PORT): CorefileChoice {
   if (kubeconfig !== undefined || context !== undefined) {
-    if (conf === undefined) return packagedCorefile(kubeconfigOption(kubeconfig, context));
+    if (conf === undefined) return packagedCorefile(kubeconfigOption(kubeconfig, context), dnsPort);
     throw new UsageError(
       "--kubeconfig and --context don't go with -conf; give 'kubernetes' a 'kubeconfig' option there",
     );
   }
-  if (conf === undefined && !existsSync('Corefile')) return packagedCorefile(undefined);
+  if (conf === undefined && !existsSync('Corefile')) return packagedCorefile(undefined, dnsPort);
   const file = conf ?? 'Corefile';
   const piped = file === 'stdin' ? decodeText(readFileSync(0)) : undefined;
   return { file, read: () => piped ?? readTextFile(file), isPackaged: false, defaultPort: 53 };
 }
 
 /** `cluster` takes the place of the sample cluster. */
-function packagedCorefile(cluster: string[] | undefined): CorefileChoice {
+function packagedCorefile(cluster: string[] | undefined, dnsPort: number): CorefileChoice {
+  const inspectorPort = dnsPort + (dnsPort + INSPECTOR_DISTANCE > 65535 ? -INSPECTOR_DISTANCE : INSPECTOR_DISTANCE);
   const file = join(CONFIG_FOLDER, 'Corefile');
   const [objects, range] = cluster ?? [`manifests ${quoted(join(CONFIG_FOLDER, 'cluster.yaml'))}`];
   const read = (): string =>
     readTextFile(file)
+      .replace(/(?<=^\s*)inspect$/m, `inspect 127.0.0.1:${inspectorPort}`)
       .replace(/(?<=^\s*)manifests .*/m, () => objects)
       .replace(/(?<=^\s*)service_cidr .*/m, (sample) => range ?? sample)
       // A real cluster's pods may lie anywhere, so their names are looked for under all reverse zones.
       .replace(/(?<=^\s*)pod_cidr .*/m, (sample) => (cluster ? 'fallthrough in-addr.arpa ip6.arpa' : sample))
       .replace(/(?<=^\s*)kubernetes \S+/m, (sample) => (cluster ? `${sample} in-addr.arpa ip6.arpa` : sample));
-  return { file, read, isPackaged: true, defaultPort: 1053 };
+  return { file, read, isPackaged: true, defaultPort: PACKAGED_PORT };
 }
 
 function kubeconfigOption(file: string | undefined, context: string | undefined): string[] {

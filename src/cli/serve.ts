@@ -1,5 +1,6 @@
 // `corelet` with no command: serve until a signal says otherwise.
 import { rmSync, writeFileSync } from 'node:fs';
+import { INSPECTOR } from '../../plugins/inspect/shared.ts';
 import { messageOf, UserError } from '../common/errors.ts';
 import { Log } from '../common/log.ts';
 import { VERSION } from '../common/version.ts';
@@ -49,9 +50,10 @@ async function run(args: string[]): Promise<number> {
   }
   const format = flags['log-format'];
   if (format !== 'text' && format !== 'json') throw new UsageError(`-log-format takes text or json, not '${format}'`);
-  const corefile = chooseCorefile(flags);
   const port = flags['dns.port'] ?? flags.p;
-  const dnsPort = port === undefined ? corefile.defaultPort : portFlag('dns.port', port);
+  const chosenPort = port === undefined ? undefined : portFlag('dns.port', port);
+  const corefile = chooseCorefile(flags, chosenPort);
+  const dnsPort = chosenPort ?? corefile.defaultPort;
 
   keepHeapSmall();
   const output = await openOutput(format);
@@ -63,7 +65,9 @@ async function run(args: string[]): Promise<number> {
   if (flags.pidfile !== undefined) writePidFile(flags.pidfile);
   if (!flags.quiet) {
     const hints = corefile.isPackaged ? [`Try: dig @127.0.0.1 -p ${dnsPort} kubernetes.default.svc.cluster.local`] : [];
-    for (const line of [...zoneLines(server), `UDP: ${udp.description}`, VERSION_LINE, ...hints]) output.announce(line);
+    const pages = new Set(server.blocks.flatMap((block) => block.shared(INSPECTOR)).map((url) => `Inspector: ${url}`));
+    for (const line of [...zoneLines(server), ...pages, `UDP: ${udp.description}`, VERSION_LINE, ...hints])
+      output.announce(line);
   }
   return exitCode;
 }

@@ -72,6 +72,11 @@ export class Query implements Question {
     return this.request.key;
   }
 
+  /** Whether a plugin asked this, with `lookup`, and not a client. */
+  get isLookup(): boolean {
+    return this.#depth > 0;
+  }
+
   /** A reply with these records. It is authoritative unless `flags` says otherwise. */
   reply(sections: Partial<Sections> = {}, rcode: number = Rcode.NOERROR, flags: number = Flag.AA): Reply {
     return this.replyFrom(Packet.encode(this, sections), rcode, flags);

@@ -12,10 +12,13 @@ export type TraceEvent =
   /** The plugin looked another name up through the whole server. */
   | { kind: 'lookup'; plugin: string; question: Question; trace: Trace };
 
+/** What a trace needs to know of a route. */
+export type RouteFacts = Pick<Route, 'server' | 'zone' | 'zonesServed' | 'chain'>;
+
 export class Trace {
   readonly events: TraceEvent[] = [];
   /** The way that the server chose for the query. */
-  route: Route | undefined;
+  route: RouteFacts | undefined;
   /** The plugins that have the query now, outermost first. */
   readonly #open: string[] = [];
 
@@ -44,6 +47,14 @@ export class Trace {
     const question = { name, type, class: questionClass };
     this.events.push({ kind: 'lookup', plugin: this.#current, question, trace });
     return trace;
+  }
+
+  /** Lets go of the route's handlers, so that a trace that is kept does not keep a whole configuration alive. */
+  detach(): void {
+    if (this.route === undefined) return;
+    const { server, zone, zonesServed, chain } = this.route;
+    this.route = { server, zone, zonesServed, chain };
+    for (const event of this.events) if (event.kind === 'lookup') event.trace.detach();
   }
 
   get #current(): string {

@@ -1,7 +1,6 @@
 // From a trace to a story. Nothing here knows what any plugin does: each said so itself, as the query passed.
 import { DROP, type Outcome } from '../plugin/handler.ts';
-import type { Route } from '../plugin/query.ts';
-import type { Trace } from '../plugin/trace.ts';
+import type { RouteFacts, Trace } from '../plugin/trace.ts';
 import { Flag, Rcode, rcodes, Type, types } from '../wire/constants.ts';
 import { isInZone } from '../wire/name.ts';
 import { readReply } from '../wire/read-reply.ts';
@@ -53,7 +52,7 @@ function journeyOf(question: Question, trace: Trace): Journey {
   };
 }
 
-function whyThisBlock({ name, type }: Question, { zone, zonesServed }: Route): string {
+function whyThisBlock({ name, type }: Question, { zone, zonesServed }: RouteFacts): string {
   const others = zonesServed.filter((other) => other !== zone && isInZone(name, other));
   if (zone === '.' && zonesServed.length === 1) return 'It is the only zone here, and it holds every name.';
   if (zone === '.') return 'No other zone here holds the name, and the root holds every name.';

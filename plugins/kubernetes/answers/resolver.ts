@@ -2,7 +2,7 @@
 
 import type { Trace } from '../../../src/plugin/trace.ts';
 import { addressOfReverseName, addressText } from '../../../src/wire/address.ts';
-import { Rcode, Type, types } from '../../../src/wire/constants.ts';
+import { Class, Rcode, Type, types } from '../../../src/wire/constants.ts';
 import { isInZone, labelsOf } from '../../../src/wire/name.ts';
 import { nameRecord, type Question, type ResourceRecord, type Sections } from '../../../src/wire/record.ts';
 import { isReverse, type Options } from '../options.ts';
@@ -72,6 +72,12 @@ export class Resolver {
     const sections =
       name === zone && type === Type.SOA ? { answers: [this.#soa(zone)] } : recordsAt(question, finding, hostZone);
     return this.#answer(sections, type, zone, subjects, note);
+  }
+
+  answersTo(name: string, type: number): readonly ResourceRecord[] {
+    const zone = this.zoneOf(name);
+    const resolution = zone === undefined ? undefined : this.resolve({ name, type, class: Class.IN }, zone, undefined);
+    return (resolution?.action === 'reply' && resolution.sections.answers) || [];
   }
 
   #findReverse(name: string, zone: string): Finding {

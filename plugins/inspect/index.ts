@@ -1,0 +1,34 @@
+// inspect: a page that shows why each query got its answer.
+import { readDirective } from '../../src/plugin/args.ts';
+import type { HttpAddress, Plugin } from '../../src/plugin/contract.ts';
+import { hostPortText } from '../../src/wire/address.ts';
+import { isLoopback } from './guard.ts';
+import { Recorder } from './recorder.ts';
+import { INSPECTOR } from './shared.ts';
+
+export default {
+  setup({ directive, block, server, http, service, share, warn }) {
+    let address: HttpAddress = { host: '127.0.0.1', port: 8053 };
+    readDirective(directive, (args) => {
+      if (args.remaining > 0) address = args.httpAddress();
+    });
+    const { host, port } = address;
+    if (!isLoopback(host)) {
+      const risk = "whoever reaches it can read clients' queries, list the cluster, ask past acl and flush the cache";
+      warn(directive, `inspect: ${hostPortText(host, port)} is not loopback, and the page has no login: ${risk}`);
+    }
+    if ((block.settings.processes ?? 1) > 1) {
+      warn(directive, "inspect: under multisocket it sees only the first process's queries, cache and upstreams");
+    }
+
+    const url = `http://${hostPortText(['', 'localhost', '0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host, port)}`;
+    const recorder = service(url, () => new Recorder());
+    share(INSPECTOR, url);
+    // All that serves the page is loaded at the first request, which may never come.
+    http(address, '/', async (request, response) => {
+      const { route } = await import('./routes.ts');
+      await route(request, response, { server, recorder, host });
+    });
+    return (next) => (query) => (recorder.isWatched ? recorder.observe(query, next) : next(query));
+  },
+} satisfies Plugin;

@@ -1,0 +1,139 @@
+// One query's story: its path through the chain, its reply, and both packets.
+import type { Journey, Message, Step, Story } from '../protocol.ts';
+import { button, el, show } from './dom.ts';
+import { packetView } from './packet.ts';
+import { card, duration, statusBadge, toneOf } from './parts.ts';
+
+const FIRST_ANSWERS = 4;
+const TURNS: Record<Step['turn'], [mark: string, meaning: string]> = {
+  down: ['↓', 'on the way down'],
+  answer: ['●', 'made the reply'],
+  up: ['↑', 'on the way back'],
+};
+
+export function storyView(story: Story): HTMLElement {
+  const { name, type, outcome, protocol, client, milliseconds, truncation, reply } = story;
+  const verdict = el(
+    'header',
+    'verdict',
+    el('h2', {}, name, ' ', el('span', 'quiet', type)),
+    statusBadge(outcome),
+    el('p', 'quiet', `${duration(milliseconds)}, over ${protocol.toUpperCase()} from ${client}`),
+  );
+  const lines = reply?.lines.map((line) => el('span', line.startsWith(';') ? 'quiet' : '', `${line}\n`));
+  return el(
+    'article',
+    `story ${toneOf(outcome)}`,
+    verdict,
+    el(
+      'div',
+      'column',
+      reply && answersView(reply),
+      card('The path', journeyView(story), truncation !== undefined && el('p', 'notice denied', truncation)),
+      lines && card('The reply, as dig prints it', el('pre', { tabindex: 0 }, ...lines)),
+    ),
+    packets(story),
+  );
+}
+
+/** The first few records of the answer section, which is what most people came for. */
+function answersView({ lines }: Message): HTMLElement | undefined {
+  const start = lines.indexOf(';; ANSWER SECTION:') + 1;
+  if (start === 0) return undefined;
+  const records = lines.slice(start, lines.indexOf('', start));
+  const more = records.length > FIRST_ANSWERS && el('span', 'quiet', `\nand ${records.length - FIRST_ANSWERS} more`);
+  return el('pre', 'answers', records.slice(0, FIRST_ANSWERS).join('\n'), more);
+}
+
+/** The plugins of a block in order, marked by how far `steps` got. */
+export function chainView(chain: readonly string[], steps?: readonly Step[]): HTMLElement {
+  function stateOf(plugin: string): string {
+    const turns = steps?.filter((step) => step.plugin === plugin).map(({ turn }) => turn);
+    if (turns?.includes('answer')) return 'answered';
+    return turns?.length === 0 ? 'unreached' : 'passed';
+  }
+  const links = chain.map((plugin) => el('li', { class: stateOf(plugin), title: steps && stateOf(plugin) }, plugin));
+  return el('ol', { class: 'chain', 'aria-label': 'The chain' }, ...links);
+}
+
+function journeyView({ zone, server, why, chain, steps }: Journey): HTMLElement {
+  if (zone === 'dropped') return el('p', {}, `${server} takes it to no block. ${why}`);
+  return el(
+    'div',
+    'journey',
+    el('p', 'quiet', 'Block ', el('code', {}, zone), ` on ${server}. ${why}`),
+    chainView(chain, steps),
+    el('ol', 'steps', ...foldSilent(steps).map(stepView)),
+  );
+}
+
+/** Plugins in a row that had nothing to say become one step. */
+function foldSilent(steps: readonly Step[]): Step[] {
+  const folded: Step[] = [];
+  for (const step of steps) {
+    const last = folded.at(-1);
+    if (last?.lines.length !== 0 || step.lines.length > 0) folded.push(step);
+    else folded[folded.length - 1] = { ...last, plugin: `${last.plugin}, ${step.plugin}` };
+  }
+  return folded;
+}
+
+function stepView({ plugin, turn, lines }: Step): HTMLElement {
+  const [mark, meaning] = TURNS[turn];
+  const said = lines.map((line) => (typeof line === 'string' ? el('p', {}, line) : lookupView(line)));
+  return el(
+    'li',
+    `step ${turn}`,
+    el('span', { class: 'mark', role: 'img', 'aria-label': meaning, title: meaning }, mark),
+    said.length > 0 ? el('b', {}, plugin) : el('p', 'quiet silent', `${plugin} passed it on.`),
+    ...said,
+  );
+}
+
+function lookupView(journey: Journey): HTMLElement {
+  const title = el(
+    'summary',
+    {},
+    'Looked up ',
+    el('code', {}, `${journey.name} ${journey.type}`),
+    ' through the whole server',
+  );
+  return el('details', { class: 'lookup', open: true }, title, journeyView(journey));
+}
+
+function packets({ query, reply }: Story): HTMLElement {
+  const body = el('div');
+  const choices = el('div', { class: 'switch', role: 'group', 'aria-label': 'Which packet' });
+  function offer(title: string, message: Message): void {
+    function choose(): void {
+      for (const other of choices.children) other.setAttribute('aria-pressed', String(other === choice));
+      show(body, packetView(message));
+    }
+    const choice = button({}, choose, title, el('span', 'quiet', ` ${message.hex.length / 2} bytes`));
+    choices.append(choice);
+    choose();
+  }
+  offer('Query', query);
+  if (reply !== undefined) offer('Reply', reply);
+  return el('section', 'card packets', el('header', {}, el('h3', {}, 'The packets'), choices), body);
+}
+
+export async function storyOrError(story: Promise<Story>): Promise<HTMLElement> {
+  return story.then(storyView, (error: Error) => el('p', { class: 'notice bad', role: 'alert' }, error.message));
+}
+
+/** Shows a story over the current view. Escape closes it, and the keyboard is back where it was. */
+export async function openStory(story: Promise<Story>): Promise<void> {
+  const opener = document.activeElement?.getAttribute('data-key') ?? '';
+  const body = el('div', {}, el('p', 'empty', 'Asking…'));
+  const close = button('close', () => dialog.close(), 'Close');
+  const dialog = el('dialog', { 'aria-label': 'The story of a query', closedby: 'any' }, close, body);
+  dialog.addEventListener('close', () => {
+    dialog.remove();
+    // The list behind may have been redrawn meanwhile.
+    document.querySelector<HTMLElement>(`[data-key="${CSS.escape(opener)}"]`)?.focus();
+  });
+  document.body.append(dialog);
+  dialog.showModal();
+  show(body, await storyOrError(story));
+}

@@ -1,0 +1,52 @@
+// Finds search walks. No query says that it is part of one, so they are known by their shape: one client is denied a
+// name, and at once asks for the same first labels with a shorter ending.
+import type { LiveQuery } from '../protocol.ts';
+
+/** One query, or with a stem, a walk. */
+export interface Fold {
+  /** The name that the program asked its resolver for. */
+  stem?: string;
+  readonly queries: LiveQuery[];
+}
+
+const MAX_PAUSE_MS = 2000;
+/** How many other lookups may come between two steps of a walk. */
+const LOOK_BACK = 30;
+
+export function isAnswered({ outcome }: LiveQuery): boolean {
+  return /records?$/.test(outcome);
+}
+
+/** Both lists are oldest first. */
+export function foldWalks(queries: readonly LiveQuery[]): Fold[] {
+  const folds: Fold[] = [];
+  for (const query of queries) {
+    const fold = folds.slice(-LOOK_BACK).findLast((candidate) => continues(candidate, query));
+    if (fold === undefined) folds.push({ queries: [query] });
+    else {
+      fold.stem ??= stemOf(fold.queries[0].name, query.name);
+      fold.queries.push(query);
+    }
+  }
+  // A and AAAA for one name were kept together only in case a walk followed.
+  return folds.flatMap((fold) => (fold.stem ? fold : fold.queries.map((query) => ({ queries: [query] }))));
+}
+
+function continues({ stem, queries }: Fold, { client, at, name, type }: LiveQuery): boolean {
+  const last = queries[queries.length - 1];
+  if (client !== last.client || at - last.at > MAX_PAUSE_MS) return false;
+  if (queries.some((earlier) => earlier.name === name && earlier.type === type)) return false;
+  if (name === last.name) return true;
+  if (queries.some(isAnswered)) return false;
+  // Once it is a walk, any ending will do: the node's own search domains come after the cluster's.
+  return stem === undefined ? stemOf(last.name, name) !== undefined : name.startsWith(`${stem}.`);
+}
+
+/** The labels that both begin with, if `next` is `first` with some labels after those left out. */
+function stemOf(first: string, next: string): string | undefined {
+  if (next.length >= first.length) return undefined;
+  const [before, after] = [first, next].map((name) => name.split('.'));
+  const shared = after.findIndex((label, i) => label !== before[i]);
+  const isStep = shared > 0 && first.endsWith(`.${after.slice(shared).join('.')}`);
+  return isStep ? after.slice(0, shared).join('.') : undefined;
+}

@@ -1,0 +1,117 @@
+// What the server sends to the page. Types only, so both sides can import it.
+export type { Inquiry, Journey, Message, Step, Story } from '../../src/story/story.ts';
+
+export interface Overview {
+  readonly version: string;
+  /** Such as `dns://127.0.0.1:1053`. */
+  readonly endpoints: readonly string[];
+  readonly blocks: readonly { readonly zones: readonly string[]; readonly chain: readonly string[] }[];
+  readonly examples: readonly Example[];
+}
+
+export interface Example {
+  readonly title: string;
+  readonly name: string;
+  readonly type: string;
+}
+
+export interface LiveQuery {
+  readonly id: number;
+  /** In Unix milliseconds. */
+  readonly at: number;
+  readonly client: string;
+  readonly name: string;
+  readonly type: string;
+  readonly outcome: string;
+  /** The one that answered. */
+  readonly plugin: string;
+  readonly milliseconds: number;
+}
+
+/** About one second of traffic. The rate counts every query; the times are of the traced ones, if there were any. */
+export interface Sample {
+  readonly rate: number;
+  readonly queries: number;
+  readonly traced: number;
+  readonly medianMs?: number;
+  readonly slowestMs?: number;
+}
+
+export interface LiveUpdate {
+  readonly queries: readonly LiveQuery[];
+  /** Traced queries that this viewer was too slow for. */
+  readonly lost: number;
+  readonly sample?: Sample;
+}
+
+/** One page of the items that match a search. */
+export interface Paged<Item> {
+  readonly items: readonly Item[];
+  readonly offset: number;
+  readonly pageSize: number;
+  readonly total: number;
+}
+
+export interface RecordSet {
+  readonly name: string;
+  readonly type: string;
+  /** The first few. */
+  readonly data: readonly string[];
+  readonly count: number;
+}
+
+export interface ServiceRow {
+  readonly namespace: string;
+  readonly name: string;
+  readonly dnsName: string;
+  readonly type: string;
+  readonly ready: number;
+  readonly notReady: number;
+  readonly records: readonly RecordSet[];
+}
+
+export interface WatchRow {
+  readonly kind: string;
+  readonly synced: boolean;
+  readonly objects: number;
+  /** Since the API server last confirmed the kind. Absent before that, and for manifests. */
+  readonly ageSeconds?: number;
+}
+
+export interface ClusterReport {
+  readonly clusters: readonly {
+    readonly zone: string;
+    readonly reverseZones: readonly string[];
+    readonly watches: readonly WatchRow[];
+  }[];
+  readonly services: Paged<ServiceRow>;
+}
+
+export interface CacheRow {
+  readonly name: string;
+  readonly type: string;
+  readonly outcome: string;
+  readonly lifetime: number;
+  readonly secondsLeft: number;
+}
+
+export interface CacheReport {
+  readonly caches: number;
+  readonly entries: Paged<CacheRow>;
+}
+
+export interface UpstreamRow {
+  readonly address: string;
+  readonly origin?: string;
+  readonly healthy: boolean;
+  /** Completes "It is left out because ...". */
+  readonly leftOut?: string;
+  readonly failures: number;
+  readonly lastError?: string;
+  readonly lastRoundTripMs?: number;
+}
+
+export type UpstreamReport = readonly {
+  readonly zones: readonly string[];
+  readonly upstreams: readonly UpstreamRow[];
+}[];

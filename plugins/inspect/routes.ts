@@ -1,0 +1,121 @@
+// Every path that the inspector serves.
+import { readFile } from 'node:fs/promises';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { join } from 'node:path';
+import { UserError } from '../../src/common/errors.ts';
+import { PACKAGE_ROOT } from '../../src/common/version.ts';
+import type { ServerHandle } from '../../src/plugin/contract.ts';
+import { sendText } from '../../src/plugin/http.ts';
+import { inquire } from '../../src/story/inquire.ts';
+import { tell } from '../../src/story/tell.ts';
+import { clusterReport } from './cluster.ts';
+import { refusalOf, SAFETY_HEADERS } from './guard.ts';
+import { streamQueries } from './live.ts';
+import type { Search } from './paging.ts';
+import type { Inquiry } from './protocol.ts';
+import type { Recorder } from './recorder.ts';
+import { cacheReport, flushCaches, overview, upstreamReport } from './reports.ts';
+
+interface Inspector {
+  readonly server: ServerHandle;
+  readonly recorder: Recorder;
+  /** As the Corefile has it. */
+  readonly host: string;
+}
+
+interface Call extends Inspector {
+  readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+  readonly parameters: URLSearchParams;
+}
+
+type Action = (call: Call) => void | Promise<void>;
+
+const PAGE_FOLDER = join(PACKAGE_ROOT, 'dist/plugins/inspect/page');
+const MAX_BODY_BYTES = 4096;
+
+const ROUTES: Record<string, Action | undefined> = {
+  'GET /': file('index.html', 'text/html'),
+  'GET /page.js': file('page.js', 'text/javascript'),
+  'GET /page.css': file('page.css', 'text/css'),
+  'GET /icon.svg': file('icon.svg', 'image/svg+xml'),
+  'GET /api/overview': json(({ server }) => overview(server)),
+  'GET /api/live': ({ response, recorder }) => streamQueries(response, recorder),
+  'GET /api/story': sendRecordedStory,
+  'GET /api/cluster': json(({ server, parameters }) => clusterReport(server, searchIn(parameters))),
+  'GET /api/cache': json(({ server, parameters }) => cacheReport(server, searchIn(parameters))),
+  'GET /api/upstreams': json(({ server }) => upstreamReport(server)),
+  'POST /api/ask': json(async ({ server, request }) => inquire(server, await readInquiry(request))),
+  'POST /api/flush': json(({ server }) => flushCaches(server)),
+};
+
+export async function route(request: IncomingMessage, response: ServerResponse, inspector: Inspector): Promise<void> {
+  for (const [name, value] of Object.entries(SAFETY_HEADERS)) response.setHeader(name, value);
+  const refusal = refusalOf(request, inspector.host);
+  if (refusal !== undefined) return sendText(response, 403, refusal);
+
+  const [path, ...query] = (request.url ?? '').split('?');
+  const action = ROUTES[`${request.method} ${path}`];
+  if (action === undefined) {
+    const allowed = ['GET', 'POST'].find((method) => `${method} ${path}` in ROUTES);
+    if (allowed === undefined) return sendText(response, 404, 'Not found');
+    return sendText(response.setHeader('allow', allowed), 405, `Use ${allowed}.`);
+  }
+  // Another site's form can't send this type, and its script can't without a permission that is never given.
+  if (request.method === 'POST' && !/^application\/json\s*(;|$)/i.test(request.headers['content-type'] ?? '')) {
+    return sendText(response, 415, 'Send application/json.');
+  }
+  try {
+    await action({ ...inspector, request, response, parameters: new URLSearchParams(query.join('?')) });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    sendText(response, 400, error.message);
+  }
+}
+
+function file(name: string, type: string): Action {
+  return async ({ response }) => {
+    const content = await readFile(join(PAGE_FOLDER, name));
+    response.writeHead(200, { 'content-type': `${type}; charset=utf-8` }).end(content);
+  };
+}
+
+function json(report: (call: Call) => object | Promise<object>): Action {
+  return async (call) => sendJson(call.response, await report(call));
+}
+
+function sendJson(response: ServerResponse, value: object): void {
+  response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(value));
+}
+
+function sendRecordedStory({ response, recorder, parameters }: Call): void {
+  const recorded = recorder.history.find(({ id }) => id === Number(parameters.get('id')));
+  if (recorded === undefined) sendText(response, 404, 'Newer queries have pushed this one out of the history.');
+  else sendJson(response, tell(recorded));
+}
+
+function searchIn(parameters: URLSearchParams): Search {
+  const offset = parameters.get('offset') ?? '0';
+  if (!/^\d+$/.test(offset)) throw new UserError("'offset' must be a whole number");
+  return { text: parameters.get('search')?.trim().toLowerCase() ?? '', offset: Number(offset) };
+}
+
+const INQUIRY_FIELDS = { name: 'string', type: 'string', from: 'string', tcp: 'boolean', edns: 'boolean' };
+
+async function readInquiry(request: IncomingMessage): Promise<Inquiry> {
+  let body = Buffer.alloc(0);
+  // The rest of a long body is read and dropped, so that the client gets the error and not a reset.
+  for await (const chunk of request) if (body.length <= MAX_BODY_BYTES) body = Buffer.concat([body, chunk]);
+  if (body.length > MAX_BODY_BYTES) throw new UserError(`the body is over ${MAX_BODY_BYTES} bytes`);
+  let fields: Record<string, unknown> | null;
+  try {
+    fields = JSON.parse(body.toString());
+  } catch {
+    throw new UserError('the body is not JSON');
+  }
+  if (typeof fields?.name !== 'string') throw new UserError(`send a name, as in {"name": "example.org"}`);
+  for (const [field, type] of Object.entries(INQUIRY_FIELDS)) {
+    if (field in fields && typeof fields[field] !== type) throw new UserError(`'${field}' must be a ${type}`);
+  }
+  return { ...fields, name: fields.name };
+}

@@ -1,0 +1,19 @@
+import { chmodSync } from 'node:fs';
+import { type Browser, chromium } from 'playwright-core';
+import type { Namespace } from './namespace.ts';
+import { requireProgram } from './programs.ts';
+import { tempFile } from './temp.ts';
+
+const FLAGS = [
+  ...['--disable-gpu', '--disable-quic', '--no-first-run', '--no-proxy-server', '--disable-sync'],
+  ...['--disable-background-networking', '--disable-component-update'],
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+];
+
+/** Headless Chromium inside a namespace, so that whatever it tries by itself, it can reach only that loopback. */
+export function startBrowser(namespace: Namespace): Promise<Browser> {
+  const words = [...namespace.enterCommand('/'), requireProgram('chromium')];
+  const executablePath = tempFile('chromium', `#!/bin/sh\nexec ${words.map((word) => `'${word}'`).join(' ')} "$@"\n`);
+  chmodSync(executablePath, 0o755);
+  return chromium.launch({ executablePath, args: FLAGS });
+}
