@@ -26,7 +26,8 @@ export function readPods(file: string): PodInFile[] {
       return { ...pod, title, address: valueAt(fields, ['status', 'podIP'])?.toString() };
     });
   if (pods.length > 0) return pods;
-  throw new UserError(`${file} holds none of these kinds: ${[...POD_SPEC_PATHS.keys()].join(', ')}`);
+  const found = [...new Set(manifests.map(({ kind }) => `'${kind}'`))].join(', ') || 'no object';
+  throw new UserError(`${file} holds none of these kinds: ${[...POD_SPEC_PATHS.keys()].join(', ')}. It has ${found}`);
 }
 
 /** The node's resolv.conf, refused where the kubelet would refuse it. An empty path names no file. */
