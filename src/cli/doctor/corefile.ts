@@ -29,6 +29,8 @@ export interface LiveCorefile {
 const ONLY_IN_COREDNS = /(is|are) not supported|is a CoreDNS plugin|plugin for CoreDNS/;
 /** `check` compares an upstream with this host's addresses, but a DNS pod may well forward to its host. */
 const UPSTREAM_IS_THIS_HOST = /^forward: (?!127\.|0\.0\.0\.0|\[::1?\])\S+ is this server itself/;
+/** Every stock Corefile has this line. The file is the node's, and no part of the Corefile. */
+const FORWARD_TO_NODE = /^forward\s+\S+\s+"?\/etc\/resolv\.conf"?\s*($|[{#])/;
 
 export async function readLiveCorefile(api: Api, service: DnsService | undefined): Promise<LiveCorefile> {
   const names = new Set([...(await mountedConfigMaps(api, service)), 'coredns']);
@@ -95,8 +97,7 @@ export async function checkLiveCorefile(live: LiveCorefile, dnsAddresses: readon
     if (severity === 'warning') add('warning', '');
     else if (severity === 'error' && ONLY_IN_COREDNS.test(message)) add('warning', ' Only CoreDNS can run this file.');
     else if (severity === 'error') add('fault', ' A reload is refused, and a new DNS pod does not start.');
-    // Every stock Corefile names this file. It is the node's, and no part of the Corefile.
-    else if (message.startsWith('/etc/resolv.conf ')) summary += `; line ${line} uses the node's resolv.conf, not read`;
+    else if (FORWARD_TO_NODE.test(source)) summary += `; line ${line} uses the node's resolv.conf, not read`;
     else notMade.push(`line ${line}: ${message}`);
   }
   if (report.ok && notMade.length === 0 && live.blocks?.every(({ kubernetes }) => kubernetes === undefined)) {
