@@ -10,6 +10,7 @@ import { formatReport } from './report/table.ts';
 import { judgeTargets } from './report/targets.ts';
 import { Results } from './results.ts';
 import { Session } from './session.ts';
+import { soak } from './soak/index.ts';
 import { WORKLOADS } from './workloads/index.ts';
 import { measureOwnServer } from './workloads/own-server.ts';
 
@@ -55,6 +56,7 @@ async function main(args: string[]): Promise<number> {
   if (process.platform !== 'linux') throw new Error('the load generator runs only on Linux');
   mkdirSync(options.out, { recursive: true });
   await buildGenerator();
+  if (options.soakMinutes !== undefined) return (await soak(options, options.soakMinutes)) ? 0 : 1;
   const results = new Results();
   let complete = true;
   if (options.target) await measureOwnServer(options.target, options, results);

@@ -16,12 +16,16 @@ export interface Options {
   out: string;
   target: { host: string; port: number } | undefined;
   queries: string | undefined;
+  /** Set by `soak`. */
+  soakMinutes: number | undefined;
 }
 
 export function usage(workloads: { name: string; title: string }[]): string {
   return `Usage: npm run bench -- [OPTIONS]
+       npm run bench -- soak [--minutes N] [-p corelet|portable] [--node-flag=FLAG] [--out DIR]
 
 Measures Corelet beside CoreDNS and Unbound, on one core, against a real API server. Needs Linux and root.
+With soak, runs Corelet alone through faults (default: 10 minutes) and then a flood, and exits 1 on a miss.
 
   -w, --workloads A,B    which workloads to run (default: all)
   -p, --peers A,B        which servers to measure (default: ${PEER_NAMES.join(',')})
@@ -50,7 +54,11 @@ const FLAGS = {
   out: { type: 'string', default: join(BUILD_DIR, 'results') },
   target: { type: 'string' },
   queries: { type: 'string' },
+  minutes: { type: 'string' },
 } as const;
+
+const SYNTAX = { options: FLAGS, allowPositionals: true, tokens: true } as const;
+type Parsed = ReturnType<typeof parseArgs<typeof SYNTAX>>;
 
 function choose<T extends string>(flag: string, list: string | undefined, known: readonly T[]): T[] {
   const chosen = list?.split(',').map((name) => name.trim()) ?? known;
@@ -76,13 +84,33 @@ function userPath(path: string): string {
   return resolve(process.env.INIT_CWD ?? '.', path);
 }
 
+const SOAK_FLAGS = ['help', 'minutes', 'peers', 'node-flag', 'out'];
+
+/** The length of the soak, or undefined when none is asked for. */
+function parseSoak({ positionals, values, tokens }: Parsed): number | undefined {
+  if (positionals.length === 0) {
+    if (values.minutes !== undefined) throw new UsageError('--minutes needs soak');
+    return undefined;
+  }
+  if (positionals.join(' ') !== 'soak') throw new UsageError(`"${positionals.join(' ')}": the only command is soak`);
+  for (const token of tokens) {
+    if (token.kind === 'option' && !SOAK_FLAGS.includes(token.name))
+      throw new UsageError(`--${token.name} does not go with soak`);
+  }
+  if (!['corelet', 'portable'].includes(values.peers ?? 'corelet'))
+    throw new UsageError('--peers: soak takes one of corelet, portable');
+  return atLeast(0.25, 'minutes', values.minutes ?? '10');
+}
+
 export function parseOptions(args: string[], workloadNames: string[]): Options {
-  let values: ReturnType<typeof parseArgs<{ options: typeof FLAGS }>>['values'];
+  let parsed: Parsed;
   try {
-    ({ values } = parseArgs({ args, options: FLAGS }));
+    parsed = parseArgs({ args, ...SYNTAX });
   } catch (error) {
     throw new UsageError((error as Error).message);
   }
+  const { values } = parsed;
+  const soakMinutes = parseSoak(parsed);
   if (values.target === undefined && values.queries !== undefined) throw new UsageError('--queries needs --target');
   for (const flag of ['workloads', 'peers', 'node-flag'] as const) {
     if (values.target !== undefined && values[flag]) throw new UsageError(`--${flag} does not go with --target`);
@@ -100,5 +128,6 @@ export function parseOptions(args: string[], workloadNames: string[]): Options {
     out: userPath(values.out),
     target: values.target === undefined ? undefined : parseTarget(values.target),
     queries: values.queries === undefined ? undefined : userPath(values.queries),
+    soakMinutes,
   };
 }

@@ -21,6 +21,8 @@ export interface Stage {
   /** What a kubelet would put in a pod's environment. */
   env: Record<string, string>;
   pod(name: string): Promise<Namespace>;
+  /** Freezes or kills the upstream, and brings it back when `until` settles. */
+  withoutUpstream(kind: 'silent' | 'dead', until: Promise<unknown>): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -46,7 +48,7 @@ export async function startStage(size: number, cores: Cores): Promise<Stage> {
   const dataDir = await seededDataDir(size, cores);
   progress(`Starting an API server with ${size} services`);
   const node = await Namespace.create({ addresses: [`${API_ADDRESS}/32`, `${UPSTREAM_ADDRESS}/32`] });
-  const upstream = await startUpstream(node);
+  let upstream = await startUpstream(node);
   const cluster = await startCluster({ namespace: node, dataDir, apiServerFlags: ['--bind-address=0.0.0.0'] });
   const addon = await cluster.dnsAddon();
   await waitUntilQuiet(cluster.apiServer.pid);
@@ -59,6 +61,13 @@ export async function startStage(size: number, cores: Cores): Promise<Stage> {
       const pod = pods.get(name) ?? (await createPod(node, `172.16.${pods.size}`, cluster, addon));
       pods.set(name, pod);
       return pod;
+    },
+    async withoutUpstream(kind, until) {
+      if (kind === 'silent') upstream.signal('SIGSTOP');
+      else await upstream.kill();
+      await until;
+      if (kind === 'silent') upstream.signal('SIGCONT');
+      else upstream = await startUpstream(node);
     },
     async stop() {
       await cluster.stop();

@@ -1,0 +1,88 @@
+// The second phase: a flood that aims to fill every bounded store at once.
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import dnsPacket from 'dns-packet';
+import { runOk } from '../../test/rig/child.ts';
+import { PROJECT_ROOT } from '../../test/rig/corelet.ts';
+import { fetchText, hostNetwork } from '../../test/rig/sockets.ts';
+import { waitUntil } from '../../test/rig/wait.ts';
+import { largeHeadlessServices, WILDCARD } from '../dataset.ts';
+import { generateLoad, writeQueryFile } from '../generator.ts';
+import { residentMiB } from '../machine.ts';
+import { mixedQuestions } from '../questions.ts';
+import { progress } from '../report/format.ts';
+import { checkHealthDuring, type HealthChecks, newOutsideName, reload, repeatDuring, type Subject } from './subject.ts';
+
+const FLOODER = join(PROJECT_ROOT, 'bench', 'load', 'flood.js');
+/** More than the server keeps. */
+const CONNECTIONS = 5000;
+const [LARGE] = largeHeadlessServices();
+
+export interface FloodResult {
+  sent: { names: number; junk: number; connections: number };
+  health: HealthChecks;
+  /** From the end of the flood until a cluster name over UDP and TCP, and a new outside name, are all answered. */
+  recoveryMs: number;
+  /** Wrong or lost replies in two seconds of ordinary load after that. */
+  faultsAfterwards: number;
+  limitsReached: string[];
+  rssMiB: number[];
+}
+
+/** Leaves only the built-in limits between the flood and the memory, and logs every query. */
+function withoutOwnLimits(corefile: string): string {
+  return corefile
+    .replace('max_concurrent 1000', '')
+    .replace('cache 30 {', 'log\ncache 3600 {\nsuccess 1000000\ndenial 1000000');
+}
+
+async function answersOverTcp({ destination }: Subject): Promise<boolean> {
+  const socket = await (destination.namespace ?? hostNetwork).connect(destination.port);
+  try {
+    socket.write(dnsPacket.streamEncode({ questions: [{ name: LARGE.host, type: 'A' }] }));
+    const [start] = await once(socket.resume(), 'data', { signal: AbortSignal.timeout(1000) });
+    // The count of answers, after the length and three other fields of the header.
+    return start.readUInt16BE(8) === LARGE.endpoints.length;
+  } finally {
+    socket.destroy();
+  }
+}
+
+async function isNormal(subject: Subject): Promise<boolean> {
+  const checks = await Promise.all([
+    subject.probe.answers('kubernetes.default.svc.cluster.local', 'A', '10.96.0.1'),
+    subject.probe.answers(newOutsideName(), 'A', WILDCARD.ipv4),
+    answersOverTcp(subject).catch(() => false),
+  ]);
+  return checks.every(Boolean);
+}
+
+export async function runFlood(subject: Subject, seconds: number): Promise<FloodResult> {
+  const { stage, server, destination } = subject;
+  if (!(await reload(subject, withoutOwnLimits(stage.corefile)))) throw new Error("the flood's Corefile was refused");
+  // With nobody reading the log, its backlog fills too.
+  server.process.stdout?.pause();
+  const plan = JSON.stringify({ seconds, connections: CONNECTIONS, wildcard: WILDCARD.host, largeName: LARGE.host });
+  const flood = runOk(process.execPath, [FLOODER, plan], { ...destination, timeoutMs: (seconds + 30) * 1000 });
+  const rssMiB: number[] = [];
+  const watching = Promise.all([
+    checkHealthDuring(subject, flood),
+    repeatDuring(flood, 1000, () => server.exit ?? rssMiB.push(residentMiB(server.pid))),
+  ]);
+  // The cache needs an upstream to fill, and the forwards in flight need a silent one.
+  await Promise.race([flood, sleep(seconds * 750)]);
+  progress(`RSS ${residentMiB(server.pid).toFixed(1)} MiB; next: silent upstream`);
+  await stage.withoutUpstream('silent', flood);
+
+  const endedAt = performance.now();
+  await waitUntil('normal service', () => isNormal(subject)).catch(() => {});
+  const recoveryMs = performance.now() - endedAt;
+  const load = { mode: 'open', queryFile: writeQueryFile(mixedQuestions()), warmUpSeconds: 0, seconds: 2 } as const;
+  const { wrong, lost } = await generateLoad(destination, { ...load, rate: 2000 });
+  const { body } = await fetchText('http://127.0.0.1:9153/metrics', destination.namespace);
+  const limitsReached = [...body.matchAll(/^corelet_limit_reached_total\{limit="(\w+)"/gm)].map(([, name]) => name);
+  server.process.stdout?.resume();
+  const [health] = await watching;
+  return { sent: JSON.parse(await flood), health, recoveryMs, faultsAfterwards: wrong + lost, limitsReached, rssMiB };
+}

@@ -1,0 +1,64 @@
+// `npm run bench -- soak`: one server, through minutes of faults and then a flood.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { CorefileServer } from '../../test/rig/corefile-server.ts';
+import { STANDARD_SIZE } from '../dataset.ts';
+import { claimCores, describeMachine, peakResidentMiB } from '../machine.ts';
+import type { Options } from '../options.ts';
+import { startPeer } from '../peers.ts';
+import { checkStagePrerequisites } from '../prerequisites.ts';
+import { Probe } from '../probe.ts';
+import { formatColumns, formatNumber, progress } from '../report/format.ts';
+import { startStage } from '../stage.ts';
+import { runFlood } from './flood.ts';
+import { SteadyPhase } from './steady.ts';
+import type { Subject } from './subject.ts';
+import { judgeSoak, type SoakResult } from './verdicts.ts';
+
+async function runPhases(subject: Subject, minutes: number): Promise<SoakResult> {
+  const { pid } = subject.server;
+  const steady = { ...(await new SteadyPhase(subject).run(minutes * 60)), peakMiB: peakResidentMiB(pid) };
+  const floodSeconds = Math.min(Math.max(minutes * 6, 30), 60);
+  progress(`Flooding for ${floodSeconds} s`);
+  return { steady, flood: { ...(await runFlood(subject, floodSeconds)), peakMiB: peakResidentMiB(pid) } };
+}
+
+function describeRun({ steady, flood }: SoakResult): string {
+  const counts = (record: Record<string, number>): string =>
+    Object.entries(record)
+      .map(([name, count]) => `${name} ${formatNumber(count)}`)
+      .join(', ');
+  return [
+    `Faults: ${counts({ ...steady.faults, 'endpoint change': steady.endpointChanges })}`,
+    `Flood: ${counts(flood.sent)}`,
+    `Limits reached: ${flood.limitsReached.join(', ') || 'none'}`,
+    ...(steady.firstWrongReply === undefined ? [] : [steady.firstWrongReply]),
+  ].join('\n');
+}
+
+/** Returns whether every promise was kept. */
+export async function soak(options: Options, minutes: number): Promise<boolean> {
+  checkStagePrerequisites();
+  const cores = await claimCores();
+  const stage = await startStage(STANDARD_SIZE, cores);
+  const peer = await startPeer(options.peers[0], { stage, cores, options });
+  const server = peer.process as CorefileServer;
+  const { destination } = peer;
+  const probe = await Probe.open(destination);
+  const result = await runPhases({ stage, server, destination, probe }, minutes).catch((error: Error) => {
+    throw new Error(`${error.message}\n${server.exit ? `Corelet exited:\n${server.output.slice(-2000)}` : ''}`);
+  });
+  probe.close();
+  await peer.stop();
+  await stage.stop();
+
+  const verdicts = judgeSoak(result);
+  const machine = describeMachine();
+  const record = { date: new Date(), machine, peer: peer.name, minutes, ...result, verdicts };
+  writeFileSync(join(options.out, 'soak.json'), `${JSON.stringify(record, null, 2)}\n`);
+  const lines = verdicts.map(({ met, claim, seen }) => [met ? 'met' : 'MISSED', claim, seen]);
+  console.log(
+    `\n${formatColumns(lines, false)}\n${describeRun(result)}\n${machine}\nWrote soak.json in ${options.out}`,
+  );
+  return verdicts.every(({ met }) => met);
+}

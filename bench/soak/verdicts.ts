@@ -1,0 +1,69 @@
+import { formatNumber } from '../report/format.ts';
+import type { FloodResult } from './flood.ts';
+import type { SteadyResult } from './steady.ts';
+import type { HealthChecks } from './subject.ts';
+
+/** The limit that kubeadm sets on the pod. */
+const MEMORY_LIMIT_MIB = 170;
+const FLAT_WITHIN_MIB = 5;
+const RECOVERY_MS = 1000;
+
+export interface SoakResult {
+  steady: SteadyResult & { peakMiB: number };
+  flood: FloodResult & { peakMiB: number };
+}
+
+export interface SoakVerdict {
+  met: boolean;
+  claim: string;
+  seen: string;
+}
+
+function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}
+
+/** Compares the last quarter with the second. The first is left to the heap and the compiler, to settle. */
+export function judgeFlatness(rssMiB: number[]): SoakVerdict {
+  const quarter = rssMiB.length >> 2;
+  const early = median(rssMiB.slice(quarter, 2 * quarter));
+  const late = median(rssMiB.slice(-quarter));
+  const seen = `median RSS ${early.toFixed(1)} MiB in the second quarter, ${late.toFixed(1)} in the last`;
+  return { met: late - early <= FLAT_WITHIN_MIB, claim: `Memory is flat, within ${FLAT_WITHIN_MIB} MiB`, seen };
+}
+
+function judgePeak(when: string, peakMiB: number): SoakVerdict {
+  const claim = `Memory is under ${MEMORY_LIMIT_MIB} MiB ${when}`;
+  return { met: peakMiB < MEMORY_LIMIT_MIB, claim, seen: `peak RSS ${peakMiB.toFixed(1)} MiB` };
+}
+
+function judgeHealth(when: string, { asked, failed, slowestMs }: HealthChecks): SoakVerdict {
+  const seen = `${failed} of ${formatNumber(asked)} failed; the slowest took ${Math.round(slowestMs)} ms`;
+  return { met: asked > 0 && failed === 0, claim: `/health answers ${when}`, seen };
+}
+
+function none(claim: string, count: number, rest: string): SoakVerdict {
+  return { met: count === 0, claim, seen: `${formatNumber(count)} ${rest}` };
+}
+
+export function judgeSoak({ steady, flood }: SoakResult): SoakVerdict[] {
+  const { cluster, outside } = steady;
+  const right = formatNumber(cluster.right + outside.right);
+  const inOutages = formatNumber(outside.failedInOutage);
+  return [
+    none('No wrong answer', cluster.wrong + outside.wrong, `wrong, ${right} right`),
+    none('No lost cluster query', cluster.lost, 'lost'),
+    none('Outside names fail only in an outage', outside.failed, `failed otherwise, ${inOutages} in outages`),
+    none("Answers end equal to the API's state", steady.staleServices, 'headless services differ'),
+    judgeHealth('through the faults', steady.health),
+    judgeFlatness(steady.rssMiB),
+    judgePeak('through the faults', steady.peakMiB),
+    judgeHealth('through the flood', flood.health),
+    judgePeak('through the flood', flood.peakMiB),
+    {
+      met: flood.recoveryMs <= RECOVERY_MS && flood.faultsAfterwards === 0,
+      claim: 'Service is normal within a second of its end',
+      seen: `after ${Math.round(flood.recoveryMs)} ms; then ${flood.faultsAfterwards} wrong or lost`,
+    },
+  ];
+}
