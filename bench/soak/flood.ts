@@ -10,20 +10,21 @@ import { waitUntil } from '../../test/rig/wait.ts';
 import { largeHeadlessServices, WILDCARD } from '../dataset.ts';
 import { generateLoad, writeQueryFile } from '../generator.ts';
 import { residentMiB } from '../machine.ts';
-import { mixedQuestions } from '../questions.ts';
+import { mixedQuestions, NXDOMAIN, type Question, uniqueQuestions } from '../questions.ts';
 import { progress } from '../report/format.ts';
 import { checkHealthDuring, type HealthChecks, newOutsideName, reload, repeatDuring, type Subject } from './subject.ts';
 
 const FLOODER = join(PROJECT_ROOT, 'bench', 'load', 'flood.js');
 /** More than the server keeps. */
 const CONNECTIONS = 5000;
+const RETRY_MS = 200;
 const [LARGE] = largeHeadlessServices();
 
 export interface FloodResult {
   sent: { names: number; junk: number; connections: number };
   health: HealthChecks;
-  /** From the end of the flood until a cluster name over UDP and TCP, and a new outside name, are all answered. */
-  recoveryMs: number;
+  /** From the end of the flood until a cluster name over UDP and TCP, and a new outside name, are answered. */
+  recoveryMs: Record<string, number>;
   /** Wrong or lost replies in two seconds of ordinary load after that. */
   faultsAfterwards: number;
   limitsReached: string[];
@@ -49,13 +50,44 @@ async function answersOverTcp({ destination }: Subject): Promise<boolean> {
   }
 }
 
-async function isNormal(subject: Subject): Promise<boolean> {
-  const checks = await Promise.all([
-    subject.probe.answers('kubernetes.default.svc.cluster.local', 'A', '10.96.0.1'),
-    subject.probe.answers(newOutsideName(), 'A', WILDCARD.ipv4),
-    answersOverTcp(subject).catch(() => false),
+async function timeRecovery(subject: Subject): Promise<Record<string, number>> {
+  const startedAt = performance.now();
+  const time = async (check: () => Promise<boolean>): Promise<number> => {
+    await waitUntil('normal service', check).catch(() => {});
+    return performance.now() - startedAt;
+  };
+  const [udp, tcp, outside] = await Promise.all([
+    time(() => subject.probe.answers('kubernetes.default.svc.cluster.local', 'A', '10.96.0.1', RETRY_MS)),
+    time(() => answersOverTcp(subject).catch(() => false)),
+    time(() => subject.probe.answers(newOutsideName(), 'A', WILDCARD.ipv4, RETRY_MS)),
   ]);
-  return checks.every(Boolean);
+  return { UDP: udp, TCP: tcp, 'outside names': outside };
+}
+
+async function scrape({ destination }: Subject): Promise<string> {
+  return (await fetchText('http://127.0.0.1:9153/metrics', destination.namespace)).body;
+}
+
+/** Asks new names for the cache's two stores and the memo of cluster answers alike, until the cache evicts. */
+async function fillStores(subject: Subject): Promise<void> {
+  const denied = ['example.net', 'default.svc.cluster.local'].map(
+    (zone): Question => ({ name: `00000000.${zone}`, type: 'A', rcode: NXDOMAIN, answers: [] }),
+  );
+  const queryFile = writeQueryFile([...uniqueQuestions(), ...denied]);
+  await waitUntil(
+    'the cache to fill',
+    async () => {
+      await generateLoad(subject.destination, {
+        mode: 'udp',
+        queryFile,
+        uniqueNames: true,
+        warmUpSeconds: 0,
+        seconds: 2,
+      });
+      return /^corelet_limit_reached_total\{limit="cache_bytes"/m.test(await scrape(subject));
+    },
+    { timeoutMs: 120_000 },
+  );
 }
 
 export async function runFlood(subject: Subject, seconds: number): Promise<FloodResult> {
@@ -63,6 +95,7 @@ export async function runFlood(subject: Subject, seconds: number): Promise<Flood
   if (!(await reload(subject, withoutOwnLimits(stage.corefile)))) throw new Error("the flood's Corefile was refused");
   // With nobody reading the log, its backlog fills too.
   server.process.stdout?.pause();
+  await fillStores(subject);
   const plan = JSON.stringify({ seconds, connections: CONNECTIONS, wildcard: WILDCARD.host, largeName: LARGE.host });
   const flood = runOk(process.execPath, [FLOODER, plan], { ...destination, timeoutMs: (seconds + 30) * 1000 });
   const rssMiB: number[] = [];
@@ -75,12 +108,10 @@ export async function runFlood(subject: Subject, seconds: number): Promise<Flood
   progress(`RSS ${residentMiB(server.pid).toFixed(1)} MiB; next: silent upstream`);
   await stage.withoutUpstream('silent', flood);
 
-  const endedAt = performance.now();
-  await waitUntil('normal service', () => isNormal(subject)).catch(() => {});
-  const recoveryMs = performance.now() - endedAt;
+  const recoveryMs = await timeRecovery(subject);
   const load = { mode: 'open', queryFile: writeQueryFile(mixedQuestions()), warmUpSeconds: 0, seconds: 2 } as const;
   const { wrong, lost } = await generateLoad(destination, { ...load, rate: 2000 });
-  const { body } = await fetchText('http://127.0.0.1:9153/metrics', destination.namespace);
+  const body = await scrape(subject);
   const limitsReached = [...body.matchAll(/^corelet_limit_reached_total\{limit="(\w+)"/gm)].map(([, name]) => name);
   server.process.stdout?.resume();
   const [health] = await watching;

@@ -20,7 +20,7 @@ export interface SoakVerdict {
 }
 
 function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 }
 
 /** Compares the last quarter with the second. The first is left to the heap and the compiler, to settle. */
@@ -50,6 +50,7 @@ export function judgeSoak({ steady, flood }: SoakResult): SoakVerdict[] {
   const { cluster, outside } = steady;
   const right = formatNumber(cluster.right + outside.right);
   const inOutages = formatNumber(outside.failedInOutage);
+  const recoveries = Object.entries(flood.recoveryMs).map(([what, time]) => `${what} ${Math.round(time)} ms`);
   return [
     none('No wrong answer', cluster.wrong + outside.wrong, `wrong, ${right} right`),
     none('No lost cluster query', cluster.lost, 'lost'),
@@ -61,9 +62,9 @@ export function judgeSoak({ steady, flood }: SoakResult): SoakVerdict[] {
     judgeHealth('through the flood', flood.health),
     judgePeak('through the flood', flood.peakMiB),
     {
-      met: flood.recoveryMs <= RECOVERY_MS && flood.faultsAfterwards === 0,
+      met: Math.max(...Object.values(flood.recoveryMs)) <= RECOVERY_MS && flood.faultsAfterwards === 0,
       claim: 'Service is normal within a second of its end',
-      seen: `after ${Math.round(flood.recoveryMs)} ms; then ${flood.faultsAfterwards} wrong or lost`,
+      seen: `${recoveries.join(', ')}; then ${flood.faultsAfterwards} wrong or lost`,
     },
   ];
 }
