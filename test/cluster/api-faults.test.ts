@@ -24,7 +24,7 @@ outside.test { whoami }`;
 
 /** Large enough that a list takes several pages. */
 const STEADY = Array.from({ length: 60 }, (_, i) =>
-  service({ name: `steady-${i + 10}`, clusterIP: `10.96.1.${i + 10}`, annotations: { bulk: 'x'.repeat(20_000) } }),
+  service({ name: `steady-${i + 10}`, clusterIP: `10.96.1.${i + 10}`, annotations: { bulk: 'x'.repeat(60_000) } }),
 );
 const PATIENT = { timeout: 40_000, interval: 100 };
 const nameOf = ({ metadata }) => `${metadata.name}.${metadata.namespace}.svc.cluster.local`;

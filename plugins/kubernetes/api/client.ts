@@ -1,9 +1,11 @@
 // GET requests to the API server.
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import type { V1Status } from '@kubernetes/client-node';
 import type { Credentials } from './credentials.ts';
+import { readStatus } from './page.ts';
 import { type Limits, Throttle } from './throttle.ts';
+
+const JSON_TYPE = 'application/json';
 
 /** The API server's own refusal, as an HTTP status or as an event in a watch. */
 export class ApiError extends Error {
@@ -48,19 +50,27 @@ export class Client {
     this.#agents.https.destroy();
   }
 
-  async text(path: string, deadlineMs: number): Promise<string> {
-    const { response, leave } = await this.#get(path, deadlineMs);
+  async bytes(path: string, deadlineMs: number, accept: string = JSON_TYPE): Promise<Buffer> {
+    const { response, leave } = await this.#get(path, deadlineMs, accept);
     return readAll(response).finally(leave);
+  }
+
+  async text(path: string, deadlineMs: number): Promise<string> {
+    return (await this.bytes(path, deadlineMs)).toString();
   }
 
   /** Resolves once the server has accepted. A stream does not count as in flight, or it would hold up all lists. */
   async stream(path: string, deadlineMs: number): Promise<AsyncIterable<string>> {
-    const { response, leave } = await this.#get(path, deadlineMs);
+    const { response, leave } = await this.#get(path, deadlineMs, JSON_TYPE);
     leave();
     return response.setEncoding('utf8');
   }
 
-  async #get(path: string, deadlineMs: number): Promise<{ response: IncomingMessage; leave: () => void }> {
+  async #get(
+    path: string,
+    deadlineMs: number,
+    accept: string,
+  ): Promise<{ response: IncomingMessage; leave: () => void }> {
     const { server, options } = await this.#credentials();
     const url = new URL(server.replace(/\/$/, '') + path);
     const queuedAt = performance.now();
@@ -69,7 +79,7 @@ export class Client {
     const sentAt = performance.now();
     let code = '<error>';
     try {
-      const response = await this.#send(url, options, deadlineMs);
+      const response = await this.#send(url, options, deadlineMs, accept);
       code = String(response.statusCode);
       if (response.statusCode !== 200) throw await refusalIn(response);
       return { response, leave };
@@ -83,13 +93,13 @@ export class Client {
   }
 
   /** The deadline covers the body too: a connection that has gone silent gives no other sign. */
-  #send(url: URL, options: https.RequestOptions, deadlineMs: number): Promise<IncomingMessage> {
+  #send(url: URL, options: https.RequestOptions, deadlineMs: number, accept: string): Promise<IncomingMessage> {
     this.closed.throwIfAborted();
     const secure = url.protocol === 'https:';
     const request = (secure ? https : http).get(url, {
       agent: secure ? this.#agents.https : this.#agents.http,
       ...options,
-      headers: { ...options.headers, Accept: 'application/json', 'User-Agent': 'corelet' },
+      headers: { ...options.headers, Accept: accept, 'User-Agent': 'corelet' },
     });
     let response: IncomingMessage | undefined;
     const cut = (reason: string): void => void (response ?? request).destroy(new Error(reason));
@@ -109,16 +119,16 @@ export class Client {
   }
 }
 
-async function readAll(response: IncomingMessage): Promise<string> {
-  let text = '';
-  for await (const chunk of response.setEncoding('utf8')) text += chunk;
-  return text;
+async function readAll(response: IncomingMessage): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of response) chunks.push(chunk);
+  return Buffer.concat(chunks);
 }
 
 async function refusalIn(response: IncomingMessage): Promise<ApiError> {
   let reason = response.statusMessage ?? '';
   try {
-    const { message }: V1Status = JSON.parse(await readAll(response));
+    const { message } = readStatus(await readAll(response));
     if (typeof message === 'string') reason = message;
   } catch {
     // A proxy answered, not the API server. Its status line has to do.

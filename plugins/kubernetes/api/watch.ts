@@ -1,13 +1,14 @@
 // Follows one kind of object: list it, watch from where the list ended, and list again when the thread is lost.
 // https://kubernetes.io/docs/reference/using-api/api-concepts/#efficient-detection-of-changes
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubernetesListObject, KubernetesObject, V1Status } from '@kubernetes/client-node';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import type { KubernetesObject, V1Status } from '@kubernetes/client-node';
 import { codeOf, messageOf } from '../../../src/common/errors.ts';
 import type { Log } from '../../../src/common/log.ts';
 import { ENDED_POD_PHASES, type Selection, selectorFor } from '../feed.ts';
 import { type Change, type Emit, type Kind, keyOf } from '../store/objects.ts';
 import { trim } from '../store/trim.ts';
 import { ApiError, type Client } from './client.ts';
+import { PAGE_TYPES, type Page, readPage } from './page.ts';
 
 export interface Timing {
   /** The longest that one watch request runs. A silent connection is noticed soon after. */
@@ -20,7 +21,7 @@ export interface Timing {
 
 export const TIMING: Timing = { watchMs: 60_000, relistMs: 3_600_000, firstRetryMs: 250, maxRetryMs: 8000 };
 
-const PATHS: Record<Kind, string> = {
+export const PATHS: Record<Kind, string> = {
   Namespace: '/api/v1/namespaces',
   Service: '/api/v1/services',
   Pod: '/api/v1/pods',
@@ -28,8 +29,9 @@ const PATHS: Record<Kind, string> = {
   ServiceCIDR: '/apis/networking.k8s.io/v1/servicecidrs',
 };
 
-/** A page is the only JSON in memory, so its size sets the peak. The limit follows the size of the objects. */
-const PAGE = { characters: 400_000, firstLimit: 50, minLimit: 5, maxLimit: 500, deadlineMs: 65_000 };
+/** The limit follows the size of the objects, so that a page stays small in memory whatever they hold. */
+const PAGE = { firstLimit: 50, minLimit: 5, maxLimit: 3000, deadlineMs: 65_000 };
+const OBJECTS_PER_TURN = 100;
 /** etcd holds no object over 1.5 MiB. */
 const MAX_EVENT_CHARACTERS = 16 << 20;
 const MAX_RETRY_AFTER_MS = 300_000;
@@ -85,26 +87,34 @@ export class Watch {
     const kind = this.#kind;
     // No resourceVersion is sent: with 0 the server would ignore the limit.
     const path = this.#path({ limit: String(this.#pageLimit), continue: this.#nextPage });
-    const text = await this.#client.text(path, PAGE.deadlineMs);
-    const changes: Change[] = this.#nextPage === '' ? [{ op: 'listing', kind }] : [];
-    const { version, nextPage, items } = orGarbled('list', () => {
-      const { metadata, items }: KubernetesListObject<KubernetesObject> = JSON.parse(text);
-      if (!metadata?.resourceVersion || items === undefined) throw new Error('not a list');
-      for (const item of items ?? []) changes.push({ op: 'put', object: trim(kind, item, this.#selection.podNames) });
-      const nextPage = (metadata as { continue?: string }).continue ?? '';
-      return { version: metadata.resourceVersion, nextPage, items: items?.length ?? 0 };
-    });
-
-    this.#nextPage = nextPage;
-    if (nextPage === '') {
-      changes.push({ op: 'listed', kind }, { op: 'heard', kind, at: Date.now() });
-      this.#version = version;
+    const body = await this.#client.bytes(path, PAGE.deadlineMs, PAGE_TYPES);
+    const page = orGarbled('list', () => readPage(kind, body));
+    if (this.#nextPage === '') this.#emit([{ op: 'listing', kind }]);
+    await this.#putAll(page);
+    this.#nextPage = page.next;
+    if (page.next === '') {
+      this.#version = page.version;
       this.#relistAt = performance.now() + jitter(this.#timing.relistMs);
-    } else if (items > 0) {
-      const fitting = Math.floor((PAGE.characters * items) / text.length);
-      this.#pageLimit = Math.min(Math.max(fitting, PAGE.minLimit), PAGE.maxLimit);
+      this.#emit([
+        { op: 'listed', kind },
+        { op: 'heard', kind, at: Date.now() },
+      ]);
+    } else if (page.length > 0) {
+      this.#pageLimit = Math.min(Math.max(page.fittingLength, PAGE.minLimit), PAGE.maxLimit);
     }
-    this.#emit(changes);
+  }
+
+  /** A few objects at a time, so that queries are answered in between. */
+  async #putAll(page: Page): Promise<void> {
+    for (let first = 0; first < page.length; first += OBJECTS_PER_TURN) {
+      if (first > 0) await nextTurn(undefined, { signal: this.#client.closed });
+      const length = Math.min(OBJECTS_PER_TURN, page.length - first);
+      const put = (_: unknown, i: number): Change => ({
+        op: 'put',
+        object: trim(this.#kind, page.item(first + i), this.#selection.podNames),
+      });
+      this.#emit(orGarbled('list', () => Array.from({ length }, put)));
+    }
   }
 
   async #watch(): Promise<void> {

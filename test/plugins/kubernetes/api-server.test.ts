@@ -1,6 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { Client } from '../../../plugins/kubernetes/api/client.ts';
+import { PAGE_TYPES, readPage } from '../../../plugins/kubernetes/api/page.ts';
+import { PATHS } from '../../../plugins/kubernetes/api/watch.ts';
+import { trim } from '../../../plugins/kubernetes/store/trim.ts';
 import { type Cluster, type DnsAddon, SERVICE_ACCOUNT_DIR, startCluster } from '../../rig/cluster.ts';
 import type { CorefileServer } from '../../rig/corefile-server.ts';
 import { type CoreletOptions, startCorelet } from '../../rig/corelet.ts';
@@ -41,6 +45,59 @@ describeWith(['cluster'], 'against a real API server', () => {
   });
   afterEach(() => Promise.all(servers.splice(0).map((server) => server.stop())));
   afterAll(() => cluster?.stop());
+
+  it('reads the same from a list in protobuf as from one in JSON', async () => {
+    const { admin } = cluster;
+    const here = { namespace: 'rich' };
+    const ports = [
+      { name: 'dns', port: 53, protocol: 'UDP' },
+      { name: 'high', port: 65_000 },
+    ];
+    const spec = { type: 'LoadBalancer', externalIPs: ['192.0.2.7'] };
+    const endpoints = [
+      { ip: '10.244.7.1', hostname: 'one' },
+      { ip: '10.244.7.2', pod: 'two' },
+      { ip: '10.244.7.3', ready: false },
+    ];
+    const leaving = pod({ ...here, name: 'leaving', ip: '10.244.7.2' });
+    leaving.metadata.finalizers = ['corelet.test/hold'];
+    await admin.create(namespace('rich'));
+    await admin.createAll([
+      service({ ...here, name: 'full', clusterIP: ['10.96.7.1', 'fd00:10:96::701'], ports, spec }),
+      service({ ...here, name: 'alias', externalName: 'example.org' }),
+      service({ ...here, name: 'headless', clusterIP: 'None' }),
+      endpointSlice({ ...here, service: 'full', endpoints, ports }),
+      leaving,
+    ]);
+    await admin.delete(leaving);
+    const path = '/api/v1/namespaces/rich/services/full';
+    const status = { loadBalancer: { ingress: [{ ip: '192.0.2.8' }, { hostname: 'lb.example.org' }] } };
+    await admin.request('PUT', `${path}/status`, { ...(await admin.request('GET', path)), status });
+
+    const options = { ca: cluster.authority.cert, headers: { authorization: `Bearer ${cluster.adminToken}` } };
+    const client = new Client(
+      async () => ({ server: cluster.url, options }),
+      {},
+      () => {},
+    );
+    onTestFinished(() => client.close());
+    const seen = [];
+    for (const [kind, listPath] of Object.entries(PATHS)) {
+      const bodies = [await client.bytes(listPath, 10_000, PAGE_TYPES), await client.bytes(listPath, 10_000)];
+      const [fromProtobuf, fromJson] = bodies
+        .map((body) => readPage(kind, body))
+        .map((page) => Array.from({ length: page.length }, (_, i) => trim(kind, page.item(i), true)));
+      expect(bodies[0].toString('latin1', 0, 3)).toBe('k8s');
+      expect(fromProtobuf).toEqual(fromJson);
+      expect(() => readPage(kind, bodies[0].subarray(0, 60))).toThrow();
+      seen.push(...fromProtobuf);
+    }
+    expect(seen).toContainEqual(
+      expect.objectContaining({ name: 'full', external: ['192.0.2.7', '192.0.2.8', 'lb.example.org'] }),
+    );
+    expect(seen).toContainEqual(expect.objectContaining({ name: 'leaving', address: '10.244.7.2', terminating: true }));
+    expect(seen).toContainEqual(expect.objectContaining({ ready: '10.244.7.1/one 10.244.7.2/two', notReady: 1 }));
+  });
 
   it("follows services, slices, pods and namespaces with kubeadm's rights", async () => {
     const server = await start(`kubeconfig ${addon.kubeconfig}\n pods verified\n pod_cidr 10.244.0.0/16`);
