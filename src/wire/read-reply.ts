@@ -2,12 +2,15 @@
 import { read16, WireError } from './bytes.ts';
 import { Flag, HEADER_SIZE, RCODE_BITS, Type } from './constants.ts';
 import { readOpt } from './edns.ts';
-import { isCompressed, walkName } from './name-reader.ts';
+import { isCompressed, POINTER_MARK, POINTER_TARGET_BITS, walkName } from './name-reader.ts';
 import { Packet, RECORD_FIELDS_SIZE } from './packet.ts';
 import { endOfQuestionName } from './question-key.ts';
 import { checkData } from './record-data.ts';
 import { Reply } from './reply.ts';
 import type { Request } from './request.ts';
+
+/** For the message being indexed: 1 at each offset where a name, or the rest of one, begins. */
+const nameStarts = new Uint8Array(POINTER_TARGET_BITS + 1);
 
 /** Whether the message in `bytes` has the request's question, ignoring the name's case. */
 export function hasQuestionOf(bytes: Buffer, request: Request): boolean {
@@ -25,7 +28,7 @@ export function hasQuestionOf(bytes: Buffer, request: Request): boolean {
 
 /**
  * Checks a message with one question, and indexes all of its records, the OPT too. `needsEncoding` says that its
- * compression is missing, or is where it may not be. Throws WireError.
+ * compression is missing, is where it may not be, or leads to something that is no name. Throws WireError.
  */
 export function indexMessage(bytes: Buffer): { packet: Packet; needsEncoding: boolean } {
   if (bytes.length < HEADER_SIZE) throw new WireError('the reply is shorter than a header');
@@ -36,18 +39,36 @@ export function indexMessage(bytes: Buffer): { packet: Packet; needsEncoding: bo
 
   const index: number[] = [];
   let needsEncoding = false;
+  const onName = (start: number): void => {
+    if (!markName(bytes, start)) needsEncoding = true;
+  };
+  nameStarts.fill(0, 0, bytes.length);
+  onName(HEADER_SIZE);
   let end = questionEnd;
   for (let left = answers + authority + read16(bytes, 10); left > 0; left--) {
     const fields = walkName(bytes, end, bytes.length);
+    onName(end);
     const isSpelledOut = fields > end + 1 && !isCompressed(bytes, end);
     const data = fields + RECORD_FIELDS_SIZE;
     end = data + read16(bytes, fields + 8);
     if (end > bytes.length) throw new WireError('a record runs past the end of the reply');
-    const isWronglyCompressed = checkData(read16(bytes, fields), read16(bytes, fields + 2), bytes, data, end);
+    const isWronglyCompressed = checkData(read16(bytes, fields), read16(bytes, fields + 2), bytes, data, end, onName);
     needsEncoding ||= isSpelledOut || isWronglyCompressed;
     index.push(fields);
   }
   return { packet: new Packet(bytes, questionEnd, index, answers, authority), needsEncoding };
+}
+
+/**
+ * Notes where the labels of a checked name begin. Gives false if it points at bytes that only happen to read as a name,
+ * such as a TTL or an address: those are changed in place on the way out, and the name would change with them.
+ */
+function markName(bytes: Buffer, start: number): boolean {
+  for (let at = start; ; at += 1 + bytes[at]) {
+    if (at < nameStarts.length) nameStarts[at] = 1;
+    if (bytes[at] === 0) return true;
+    if (bytes[at] >= POINTER_MARK) return nameStarts[read16(bytes, at) & POINTER_TARGET_BITS] === 1;
+  }
 }
 
 /** Reads a whole reply with one question. The result may keep `bytes`. Throws WireError. */

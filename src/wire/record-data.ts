@@ -56,13 +56,24 @@ export function dataParts(type: number, bytes: Uint8Array, start: number, end: n
   return parts;
 }
 
-/** Checks data inside a message, and says whether it is compressed where RFC 3597 forbids that. */
-export function checkData(type: number, recordClass: number, bytes: Uint8Array, start: number, end: number): boolean {
+/**
+ * Checks data inside a message, and says whether it is compressed where RFC 3597 forbids that. `onName` sees where each
+ * name in it begins.
+ */
+export function checkData(
+  type: number,
+  recordClass: number,
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  onName?: (start: number) => void,
+): boolean {
   if (type === Type.A || type === Type.AAAA) {
     if (recordClass !== Class.IN || end - start === (type === Type.A ? 4 : 16)) return false;
     throw new WireError(`an ${types.name(type)} record holds ${end - start} bytes`);
   }
   const parts = dataParts(type, bytes, start, end);
+  for (const part of parts) if (part.isName) onName?.(part.start);
   return !COMPRESSIBLE.has(type) && parts.some((part) => part.isName && isCompressed(bytes, part.start));
 }
 

@@ -209,6 +209,25 @@ describe('bad bytes', () => {
     expect(() => readReply(hex(`0000 8000 0001 ${counts} 016100 0001 0001 ${records}`))).toThrow(WireError);
   });
 
+  it.each([
+    ['an owner that points into a TTL', 'c019 0001 0001 00000001 0004 01020304'],
+    ['a target that points into a TTL', 'c00c 0005 0001 00000001 0002 c019'],
+    ['an owner that points into an address', 'c01f 0001 0001 00000001 0004 01020304'],
+  ])('a reply with %s keeps that name when TTLs and addresses are changed in place', (_, second) => {
+    const first = 'c00c 0001 0001 01780000 0004 01780000';
+    const reply = readReply(hex(`0000 8000 0001 0002 0000 0000 016100 0001 0001 ${first} ${second}`));
+    reply.ttl = 300;
+    reply.packet.bytes.fill(9, reply.packet.dataStartOf(0), reply.packet.endOf(0));
+    const { answers } = decodeReply(sent(reply, Request.from(reply.packet.question())));
+    expect(answers[1]).toMatch(/^(x\. 300 IN A 1\.2\.3\.4|a\. 300 IN CNAME x\.)$/);
+  });
+
+  it('a reply whose pointers all lead to names is relayed without being encoded again', () => {
+    const records = 'c00c 0005 0001 00000001 0004 0162c00c c01f 0001 0001 00000001 0004 01020304';
+    const bytes = hex(`0000 8000 0001 0002 0000 0000 016100 0001 0001 ${records}`);
+    expect(readReply(bytes).packet.bytes).toBe(bytes);
+  });
+
   it('as a query throw only WireError, and what lies after them in a reused buffer changes nothing', () => {
     const queries = fc
       .tuple(any.question, any.edns)
