@@ -30,8 +30,8 @@ export interface FlightOwner {
 export class Flight implements Exchange {
   readonly request: Request;
   readonly flags: number;
-  /** What identical queries find it by, unless it is one client's alone. */
-  readonly key: string | undefined;
+  /** What identical queries find it by. */
+  readonly key: string;
   readonly waiters: Waiter[] = [];
   sentAt = 0;
 
@@ -50,7 +50,7 @@ export class Flight implements Exchange {
   /** What the clients get if nothing better comes: a reply that was passed over, or else the last error. */
   #fallback: Reply | string = 'no healthy upstream';
 
-  constructor(owner: FlightOwner, query: Query, flags: number, key: string | undefined, order: readonly Upstream[]) {
+  constructor(owner: FlightOwner, query: Query, flags: number, key: string, order: readonly Upstream[]) {
     const { request, client } = query;
     this.request = request;
     this.flags = flags;

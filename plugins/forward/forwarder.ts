@@ -35,8 +35,8 @@ export class Forwarder implements FlightOwner {
     const isSigned = hasOtherRecords(request);
     if (isSigned) query.markVolatile();
     const flags = isSigned ? request.flags : request.flags | query.upstreamFlags;
-    const key = isSigned ? undefined : mergeKey(query, flags);
-    const twin = key === undefined ? undefined : this.#flights.get(key);
+    const key = mergeKey(query, flags);
+    const twin = this.#flights.get(key);
     if (twin !== undefined) {
       merged.value++;
       query.trace?.note('An identical query is already on its way, so this one waits for the same reply.');
@@ -52,14 +52,14 @@ export class Forwarder implements FlightOwner {
     }
     const flight = new Flight(this, query, flags, key, isAllDown ? shuffled(usable) : this.#order(usable));
     const reply = this.#wait(flight, query);
-    if (key !== undefined) this.#flights.set(key, flight);
+    this.#flights.set(key, flight);
     if (isAllDown) flight.startLastResort();
     else flight.start();
     return reply;
   }
 
   land({ key, waiters }: Flight, outcome: Reply | string): void {
-    if (key !== undefined) this.#flights.delete(key);
+    this.#flights.delete(key);
     for (let i = 0; i < waiters.length; i++) {
       const { query, resolve } = waiters[i];
       this.#waiting--;
@@ -111,11 +111,16 @@ export class Forwarder implements FlightOwner {
   }
 }
 
-/** Equal for queries that an upstream cannot tell apart. EDNS options, such as a cookie, belong to one client. */
-function mergeKey({ key, request: { edns }, client }: Query, flags: number): string | undefined {
-  if (edns !== undefined && edns.options.length > 0) return undefined;
+/**
+ * Equal for queries that an upstream cannot tell apart. A cookie, a subnet or a signature belongs to one client, so
+ * such a query joins only that client's own copies. It must join those: in a loop, each copy would start another.
+ */
+function mergeKey({ key, request, client }: Query, flags: number): string {
+  const { edns, bytes, questionEnd, length } = request;
   const form = (client.protocol === 'tcp' ? 2 : 0) | (edns === undefined ? 0 : 1);
-  return key + String.fromCharCode(flags, edns?.udpSize ?? 0, form);
+  const common = key + String.fromCharCode(flags, edns?.udpSize ?? 0, form);
+  if (!edns?.options.length && !hasOtherRecords(request)) return common;
+  return `${common}${client.address} ${bytes.toString('latin1', questionEnd, length)}`;
 }
 
 /** Whether anything but an OPT record follows the question, as TSIG does. */

@@ -263,7 +263,7 @@ describe('queries in flight', () => {
     expect(upstream.queries).toHaveLength(1);
   });
 
-  it('never merges queries that differ, or that carry anything private', async () => {
+  it('never merges queries that differ, or that carry anything private and come from different clients', async () => {
     const upstream = await scriptedUpstream(held((query) => ({ ...ONE(query), additionals: query.additionals })));
     const server = await forwardingTo(upstream, 'read_timeout 20s');
     const cookie = (text) => ({ ednsOptions: [{ code: 10, data: Buffer.from(text) }] });
@@ -272,7 +272,7 @@ describe('queries in flight', () => {
       cookie('client-a'),
       cookie('client-b'),
       subnet,
-      subnet,
+      { ...subnet, from: '127.0.0.2' },
       {},
       { tcp: true },
       { edns: 1232 },
@@ -282,11 +282,23 @@ describe('queries in flight', () => {
       { flags: dnsPacket.RECURSION_DESIRED | dnsPacket.CHECKING_DISABLED },
     ];
     const replies = variants.map((options) => server.ask('same.test', 'A', options));
-    const signed = times(2, () => exchange(server, signedQuery('same.test')));
+    const signed = times(2, (i) => exchange(server, signedQuery('same.test'), { from: `127.0.0.${i + 1}` }));
     await expect.poll(() => upstream.queries.length).toBe(variants.length + 2);
     upstream.script.release();
     const [a, b] = await Promise.all([...replies, ...signed]);
     expect([a, b].map(({ opt }) => String(opt.options[0].data))).toEqual(['client-a', 'client-b']);
+  });
+
+  it("merges one client's copies of a query that carries something private", async () => {
+    const upstream = await scriptedUpstream(held(ONE));
+    const server = await forwardingTo(upstream, 'read_timeout 20s');
+    const before = metricValue('corelet_forward_merged_total');
+    const withCookie = encodeQuery('same.test', 'A', { ednsOptions: [{ code: 10, data: Buffer.from('client-a') }] });
+    const replies = [withCookie, signedQuery('same.test')].flatMap((query) => times(2, () => exchange(server, query)));
+    await expect.poll(() => metricValue('corelet_forward_merged_total')).toBe(before + 2);
+    upstream.script.release();
+    expect(await Promise.all(replies)).not.toContain(undefined);
+    expect(upstream.queries).toHaveLength(2);
   });
 
   it('keeps signed replies and those meant for one subnet out of the cache', async () => {
