@@ -1,4 +1,5 @@
 // The real process in a pod, and a real API server behind a proxy that fails on demand.
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
@@ -27,6 +28,7 @@ const STEADY = Array.from({ length: 60 }, (_, i) =>
   service({ name: `steady-${i + 10}`, clusterIP: `10.96.1.${i + 10}`, annotations: { bulk: 'x'.repeat(60_000) } }),
 );
 const PATIENT = { timeout: 40_000, interval: 100 };
+const HEAP_SNAPSHOTS = ['--heapsnapshot-signal=SIGUSR2'];
 const nameOf = ({ metadata }) => `${metadata.name}.${metadata.namespace}.svc.cluster.local`;
 const reverseOf = ({ spec }) => `${spec.clusterIP.split('.').reverse().join('.')}.in-addr.arpa`;
 
@@ -88,6 +90,15 @@ describeWith(['cluster', 'namespaces'], 'when the API server', () => {
       readiness: async () => (await get(8181, '/ready')).status,
       metrics: async () => (await get(9153, '/metrics')).body,
       output: () => corelet.output,
+      /** Every string that the process holds, if it was started with HEAP_SNAPSHOTS. */
+      async heldStrings() {
+        corelet.signal('SIGUSR2');
+        const snapshot = () => readdirSync(corelet.directory).find((name) => name.endsWith('.heapsnapshot'));
+        await expect.poll(snapshot, PATIENT).toBeDefined();
+        // The process answers nothing until the file is whole.
+        await expect.poll(() => lookUp('outside.test'), PATIENT).toBe('');
+        return JSON.parse(readFileSync(join(corelet.directory, snapshot()), 'utf8')).strings;
+      },
       async startProxy() {
         listener = await namespace.listen(6443);
         proxy.serve(listener);
@@ -256,6 +267,28 @@ describeWith(['cluster', 'namespaces'], 'when the API server', () => {
       },
       withTiming({ watchMs: 1500, relistMs: 3000 }),
     ));
+
+  it('says 410 in a cluster of fat objects, they are listed in small pages and only what DNS needs is kept', async () => {
+    const pod = await startPod(HEAP_SNAPSHOTS);
+    await pod.startProxy();
+    await pod.startCorelet();
+    await expect.poll(pod.readiness).toBe(200);
+    const before = pod.proxy.requests.length;
+    const expired = JSON.stringify({ type: 'ERROR', object: { kind: 'Status', code: 410 } });
+    pod.proxy.editEvent = (line) => (line.includes('"DELETED"') ? expired : '');
+    await expectEqualToApi(pod, await changeCluster());
+
+    const pages = pod.proxy.requests.slice(before).filter((r) => r.resource === 'services' && !r.isWatch);
+    expect(pages.length).toBeGreaterThan(1);
+    for (const { parameters } of pages) {
+      expect(Number(parameters.limit)).toBeLessThan(STEADY.length);
+      // With a version of 0, the API server would ignore the limit.
+      expect(parameters.resourceVersion).toBeUndefined();
+    }
+    const strings = await pod.heldStrings();
+    expect(strings.some((text) => text.includes('steady-69'))).toBe(true);
+    expect(strings.filter((text) => text.startsWith('x'.repeat(100))).length).toBe(0);
+  });
 
   it('is killed and restarted', { timeout: 120_000 }, () =>
     survives(async (pod) => {

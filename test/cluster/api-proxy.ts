@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { createAuthority } from '../rig/certificates.ts';
 
 export class ApiProxy {
-  /** Each request so far, as `{ resource, isWatch, isLaterPage, token, at }`. */
+  /** Each request so far, as `{ resource, isWatch, isLaterPage, parameters, token, at }`. */
   requests = [];
   /** Every watch event that the API server sent. */
   events = [];
@@ -51,6 +51,7 @@ export class ApiProxy {
       resource: pathname.split('/').at(-1),
       isWatch: searchParams.has('watch'),
       isLaterPage: searchParams.has('continue'),
+      parameters: Object.fromEntries(searchParams),
       token: headers.authorization?.replace('Bearer ', ''),
       at: performance.now(),
     };

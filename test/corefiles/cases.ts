@@ -158,6 +158,15 @@ export const SNIPPETS = {
     inside: 'import custom/*.override',
     answers: { 'git.corp.test A': ['198.51.100.1'], 'www.example.org A': 'NXDOMAIN' },
   },
+  "a second hosts and a second forward beside k3s's own, in .override files": {
+    base: 'k3s',
+    files: {
+      'custom/hosts.override': 'hosts {\n 192.0.2.50 registry.local\n fallthrough\n}\n',
+      'custom/forward.override': `forward corp.test ${STUB_ADDRESS}\n`,
+    },
+    inside: 'import custom/*.override',
+    answers: { 'registry.local A': ['192.0.2.50'], 'gateway A': ['172.18.0.1'], 'git.corp.test A': ['198.51.100.1'] },
+  },
   'a stub block in a .server file': {
     base: 'aks',
     files: { 'custom/corp.server': stubBlock('corp.test:53') },
