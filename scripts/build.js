@@ -10,7 +10,8 @@ function run(command, args) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-if (!existsSync('node_modules/typescript')) run('npm', ['ci', '--include=dev', '--ignore-scripts']);
+// Under `npm install -g` from git, npm has installed none of them, and hands its own -g down to this script.
+if (!existsSync('node_modules/typescript')) run('npm', ['ci', '--include=dev', '--ignore-scripts', '--global=false']);
 run('node', ['node_modules/typescript/bin/tsc']);
 chmodSync('dist/src/cli/main.js', 0o755);
 run('node', ['scripts/build-page.js']);
