@@ -1,5 +1,6 @@
 # An image that takes the place of CoreDNS's: docs/kubernetes.md.
 # BUILD_IMAGE is Debian with Node in /usr/local. RUNTIME_IMAGE needs only the C and C++ libraries of the same release.
+# .ci/install and .ci/run name the same Node.
 ARG BUILD_IMAGE=docker.io/library/node:24-trixie-slim
 ARG RUNTIME_IMAGE=gcr.io/distroless/cc-debian13
 

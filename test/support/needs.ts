@@ -1,16 +1,22 @@
 import { describe, it } from 'vitest';
+import { hasBaseImages } from '../rig/container.ts';
 import { canCreateNamespaces } from '../rig/namespace.ts';
 import { findProgram } from '../rig/programs.ts';
 
-/** A program's name, `namespaces`, or `cluster` for all that startCluster and applyDnsAddon run. */
+/** A program's name, `namespaces`, `base images`, or `cluster` for all that startCluster and applyDnsAddon run. */
 export type Need = string;
 
 const CLUSTER_PROGRAMS = ['etcd', 'kube-apiserver', 'kubeadm', 'openssl'];
 
+function isMet(need: Need): boolean {
+  if (need === 'namespaces') return canCreateNamespaces();
+  return need === 'base images' ? hasBaseImages() : findProgram(need) !== undefined;
+}
+
 function missing(needs: Need[]): string[] {
   return needs
     .flatMap((need) => (need === 'cluster' ? CLUSTER_PROGRAMS : need))
-    .filter((need) => (need === 'namespaces' ? !canCreateNamespaces() : findProgram(need) === undefined))
+    .filter((need) => !isMet(need))
     .map((need) => (need === 'namespaces' ? 'the right to create network namespaces' : need));
 }
 

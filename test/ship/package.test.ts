@@ -1,0 +1,140 @@
+// The package, installed outside the checkout as a user would. npm uses its cache first, then its registry.
+import { cpSync, existsSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, it, onTestFinished, vi } from 'vitest';
+import { Child, run, runOk } from '../rig/child.ts';
+import { isolatedEnv } from '../rig/corefile-server.ts';
+import { PROJECT_ROOT } from '../rig/corelet.ts';
+import { dig } from '../rig/dig.ts';
+import { Namespace } from '../rig/namespace.ts';
+import { tempDir } from '../rig/temp.ts';
+import { describeWith } from '../support/needs.ts';
+
+const TIMEOUT_MS = 400_000;
+const NO_COMPILER = { CC: 'no-such-compiler' };
+
+vi.setConfig({ testTimeout: TIMEOUT_MS, hookTimeout: TIMEOUT_MS });
+
+/** `npm test` describes this project in the environment. A user's shell does not. */
+function npmOptions(cwd, env = {}) {
+  const inherited = Object.keys(process.env).filter((name) =>
+    /^npm_(package|lifecycle|config_local_prefix)/.test(name),
+  );
+  const cleared = Object.fromEntries(inherited.map((name) => [name, undefined]));
+  return { cwd, env: { ...cleared, npm_config_prefer_offline: 'true', ...env }, timeoutMs: TIMEOUT_MS };
+}
+
+const npm = (cwd, args, env) => runOk('npm', args, npmOptions(cwd, env));
+
+/** A repository of the working tree's files. Packing rebuilds dist/, which other tests are running. */
+async function commitWorkingTree() {
+  const folder = tempDir();
+  const listed = await runOk('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: PROJECT_ROOT,
+  });
+  for (const file of listed.split('\0')) {
+    if (file !== '' && existsSync(join(PROJECT_ROOT, file))) cpSync(join(PROJECT_ROOT, file), join(folder, file));
+  }
+  const settings = ['user.name=test', 'user.email=test@example.org', 'commit.gpgsign=false'].flatMap((s) => ['-c', s]);
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Test']]) {
+    await runOk('git', [...settings, ...args], { cwd: folder });
+  }
+  return folder;
+}
+
+async function installInNewProject(source, env) {
+  const project = tempDir({ 'package.json': '{ "type": "module" }' });
+  await npm(project, ['install', source], env);
+  return project;
+}
+
+/** Runs the executable with no arguments, demands the sample cluster's answer, and gives its UDP transport. */
+async function transportOfDefaultServer(executable) {
+  const namespace = await Namespace.create();
+  onTestFinished(() => namespace.stop());
+  const server = new Child(executable, [], { namespace, cwd: tempDir(), env: isolatedEnv({}) });
+  await server.waitForLine(/^Try: dig/);
+  expect((await dig({ namespace, port: 1053 }, 'kubernetes.default.svc.cluster.local')).short).toEqual(['10.96.0.1']);
+  expect(await server.stop()).toMatchObject({ code: 0, stderr: '' });
+  return /^UDP: (\w+)/m.exec(server.stdout)?.[1];
+}
+
+const executableIn = (project) => join(project, 'node_modules/.bin/corelet');
+
+describeWith(['npm', 'git', 'cc', 'du', 'namespaces', 'dig'], 'the package', () => {
+  let repository;
+  let tarball;
+  let project;
+
+  beforeAll(async () => {
+    repository = await commitWorkingTree();
+    symlinkSync(join(PROJECT_ROOT, 'node_modules'), join(repository, 'node_modules'));
+    cpSync(join(repository, 'scripts/build.js'), join(repository, 'dist/left-over.js'));
+    tarball = join(repository, (await npm(repository, ['pack', '--silent'])).trim().split('\n').at(-1));
+    project = await installInNewProject(tarball);
+  });
+
+  it('holds what runs, the notices of what it bundles, and no compiled binary', async () => {
+    const files = (await runOk('tar', ['-tzf', tarball])).trim().replaceAll('package/', '').split('\n');
+    expect(files.filter((file) => !/^(dist\/(src|plugins)\/|config\/|README\.md$)/.test(file)).sort()).toEqual([
+      'package.json',
+      'scripts/build-native.js',
+      'src/transport/udp-batch.c',
+    ]);
+    expect(files.filter((file) => file.endsWith('.node'))).toEqual([]);
+    expect(files).toContain('dist/plugins/kubernetes/api/kubeconfig-library.licenses.txt');
+    expect(files).toContain('config/kubernetes/kustomization.yaml');
+  });
+
+  it('takes under 25 MB, installed', async () => {
+    const kibibytes = Number.parseInt(await runOk('du', ['-sk', join(project, 'node_modules')]), 10);
+    expect(kibibytes * 1024).toBeLessThan(25e6);
+  });
+
+  it('loads every module with only its own dependencies', async () => {
+    const script = `
+      const { plugins } = await import('./node_modules/corelet/dist/plugins/index.js');
+      await Promise.all(plugins.map(({ load }) => load()));
+      const { KubeConfig } = await import('./node_modules/corelet/dist/plugins/kubernetes/api/kubeconfig-library.js');
+      await import('corelet/plugin');
+      console.log(typeof KubeConfig, typeof (await import('corelet')).start);`;
+    const printed = await runOk(process.execPath, ['--input-type=module', '-e', script], { cwd: project });
+    expect(printed).toBe('function function\n');
+  });
+
+  it('has types that check, and that catch a mistake', async () => {
+    const source = `import { start } from 'corelet';
+      export type * from 'corelet/plugin';
+      export const port: string = (await start({ corefile: '' })).port;`;
+    writeFileSync(join(project, 'use.ts'), source);
+    const tsc = join(PROJECT_ROOT, 'node_modules/typescript/bin/tsc');
+    const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node'];
+    const { stdout } = await run(process.execPath, [tsc, ...flags, 'use.ts'], { cwd: project });
+    expect(stdout).toMatch(/^use\.ts\(3,\d+\): error TS2322: [^\n]*\n$/);
+  });
+
+  it('serves its default from the tarball, with a compiler', async () => {
+    expect(await transportOfDefaultServer(executableIn(project))).toBe('batched');
+  });
+
+  it('serves its default from the tarball, installed globally with no compiler', async () => {
+    const prefix = tempDir();
+    await npm(prefix, ['install', '--global', '--prefix', prefix, tarball], NO_COMPILER);
+    expect(await transportOfDefaultServer(join(prefix, 'bin/corelet'))).toBe('portable');
+  });
+
+  it('serves its default from git with no compiler, and with one after `npm rebuild`', async () => {
+    const fromGit = await installInNewProject(`git+file://${repository}`, NO_COMPILER);
+    expect(await transportOfDefaultServer(executableIn(fromGit))).toBe('portable');
+    await npm(fromGit, ['rebuild', 'corelet']);
+    expect(await transportOfDefaultServer(executableIn(fromGit))).toBe('batched');
+  });
+
+  it('names the flag that a global install from git needs', async () => {
+    const prefix = tempDir();
+    const args = ['install', '--global', '--prefix', prefix, `git+file://${repository}`];
+    const { code, output } = await run('npm', args, npmOptions(prefix));
+    expect(output).toContain('npm install -g --install-links');
+    expect(code).toBe(1);
+  });
+});
