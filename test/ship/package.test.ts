@@ -83,6 +83,7 @@ describeWith(['npm', 'git', 'cc', 'du', 'namespaces', 'dig'], 'the package', () 
     ]);
     expect(files.filter((file) => file.endsWith('.node'))).toEqual([]);
     expect(files).toContain('dist/plugins/kubernetes/api/kubeconfig-library.licenses.txt');
+    expect(files).toContain('dist/plugins/inspect/page/index.html');
     expect(files).toContain('config/kubernetes/kustomization.yaml');
   });
 
