@@ -10,12 +10,13 @@ import type { Options } from './options.ts';
 import * as questions from './questions.ts';
 import { type Stage, UPSTREAM_ADDRESS } from './stage.ts';
 
-export const PEER_NAMES = ['corelet', 'portable', 'coredns', 'unbound', 'reflector'] as const;
+export const PEER_NAMES = ['corelet', 'portable', 'inspect', 'coredns', 'unbound', 'reflector'] as const;
 export type PeerName = (typeof PEER_NAMES)[number];
 
 export const PEER_TITLES: Record<string, string> = {
   corelet: 'Corelet',
   portable: 'Corelet, portable',
+  inspect: 'Corelet, inspect',
   coredns: 'CoreDNS',
   unbound: 'Unbound',
   reflector: 'Reflector',
@@ -24,6 +25,11 @@ export const PEER_TITLES: Record<string, string> = {
 
 export function watchesCluster(name: PeerName): boolean {
   return name !== 'unbound' && name !== 'reflector';
+}
+
+/** These answer one narrow question each, so they take part in the `service` workload alone. */
+export function isForServiceOnly(name: PeerName): boolean {
+  return name === 'reflector' || name === 'inspect';
 }
 
 export interface Peer {
@@ -61,9 +67,11 @@ async function launch(name: PeerName, setting: PeerSetting, corefile: string, pl
   const common = { ...placement, wait: false };
   switch (name) {
     case 'corelet':
+    case 'inspect':
     case 'portable': {
       const env = { ...stage.env, CORELET_UDP: name === 'portable' ? 'portable' : 'batched' };
-      return startCorelet(corefile, { ...common, env, nodeArgs: options.nodeFlags, cwd: options.out });
+      const text = name === 'inspect' ? corefile.replace('{\n', '{\n    inspect\n') : corefile;
+      return startCorelet(text, { ...common, env, nodeArgs: options.nodeFlags, cwd: options.out });
     }
     case 'coredns':
       return startCoreDns(withoutCacheDisable(corefile), { ...common, env: { ...stage.env, GOMAXPROCS: '1' } });
@@ -92,8 +100,9 @@ export async function startPeer(
     await child.waitUntil('/ready', () => answersOk('http://127.0.0.1:8181/ready', namespace), patience);
     await child.waitForLine(/^(Corelet |CoreDNS-)/, patience);
   }
+  if (name === 'inspect') await child.waitForLine('Inspector: ');
   // Node writes a profile only on a clean exit, which costs the Corefile's five seconds of lameduck.
-  const needsCleanExit = options.nodeFlags.length > 0 && (name === 'corelet' || name === 'portable');
+  const needsCleanExit = options.nodeFlags.length > 0 && ['corelet', 'portable', 'inspect'].includes(name);
   return {
     name,
     process: child,

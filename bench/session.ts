@@ -1,7 +1,16 @@
 import { range } from './dataset.ts';
 import type { Cores } from './machine.ts';
 import type { Options } from './options.ts';
-import { type Peer, type PeerName, type PeerSetting, startPeer, stopPeers, thaw, watchesCluster } from './peers.ts';
+import {
+  isForServiceOnly,
+  type Peer,
+  type PeerName,
+  type PeerSetting,
+  startPeer,
+  stopPeers,
+  thaw,
+  watchesCluster,
+} from './peers.ts';
 import type { Results } from './results.ts';
 import { type Stage, startStage } from './stage.ts';
 
@@ -66,7 +75,7 @@ export class Session {
 
   /** For measures of the cluster store, which is the same under both of Corelet's transports. */
   get storePeerNames(): PeerName[] {
-    const names = this.options.peers.filter(watchesCluster);
+    const names = this.options.peers.filter((name) => watchesCluster(name) && !isForServiceOnly(name));
     return names.includes('corelet') ? names.filter((name) => name !== 'portable') : names;
   }
 

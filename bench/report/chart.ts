@@ -13,6 +13,7 @@ const BAR_HEIGHT = 13;
 const COLOURS: Record<string, string> = {
   corelet: '#0072b2',
   portable: '#56b4e9',
+  inspect: '#cc79a7',
   coredns: '#e69f00',
   unbound: '#009e73',
   reflector: '#999999',

@@ -28,6 +28,7 @@ const TARGETS: Target[] = [
   { title: 'Service names, times Unbound', ...against('unbound', 'service'), atLeast: 1 },
   { title: 'The ndots:5 walk, times CoreDNS', ...against('coredns', 'ndots'), atLeast: 4 },
   { title: 'Service names, portable, times CoreDNS', ...against('coredns', 'service', 'portable'), atLeast: 1.5 },
+  { title: 'Service names, with inspect, times without', ...against('corelet', 'service', 'inspect'), atLeast: 0.9 },
   { title: 'Cache miss, times CoreDNS', ...against('coredns', 'cache-miss'), atLeast: 1.5 },
   { title: 'TCP, times CoreDNS', ...against('coredns', 'tcp'), atLeast: 1 },
   { title: 'p99, times CoreDNS', ...against('coredns', 'latency.p99'), atMost: 1, atDefaultRate: true },

@@ -1,10 +1,12 @@
 // The service workload again, from a generator that is not ours.
+
 import { runOk } from '../../test/rig/child.ts';
 import { findProgram } from '../../test/rig/programs.ts';
 import { tempFile } from '../../test/rig/temp.ts';
 import { STANDARD_SIZE } from '../dataset.ts';
 import type { Destination } from '../generator.ts';
 import { cpuSeconds } from '../machine.ts';
+import { isForServiceOnly } from '../peers.ts';
 import { serviceQuestions } from '../questions.ts';
 import type { Sample } from '../results.ts';
 import { turns, type Workload } from '../session.ts';
@@ -37,7 +39,7 @@ export const dnsperf: Workload = {
     }
     const lines = serviceQuestions().map(({ name, type }) => `${name} ${type}\n`);
     const file = tempFile('queries', lines.join(''));
-    const peers = await session.peers(STANDARD_SIZE, (name) => name !== 'reflector');
+    const peers = await session.peers(STANDARD_SIZE, (name) => !isForServiceOnly(name));
     for (const { peer, warmUpSeconds } of turns(peers, options.rounds)) {
       await runDnsperf(peer.destination, peer.process.pid, file, warmUpSeconds);
       const sample = await runDnsperf(peer.destination, peer.process.pid, file, options.seconds);

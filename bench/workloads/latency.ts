@@ -4,7 +4,7 @@ import type { AdminClient } from '../../test/rig/admin.ts';
 import { address, STANDARD_SIZE, services, sliceObjects } from '../dataset.ts';
 import { generateLoad, type LoadResult, writeQueryFile } from '../generator.ts';
 import { waitUntilQuiet } from '../machine.ts';
-import { freezeAllBut, type PeerName, watchesCluster } from '../peers.ts';
+import { freezeAllBut, isForServiceOnly, type PeerName, watchesCluster } from '../peers.ts';
 import { mixedQuestions, scatter, serviceQuestions } from '../questions.ts';
 import { formatNumber } from '../report/format.ts';
 import type { Results } from '../results.ts';
@@ -75,7 +75,7 @@ class Churn {
 
 async function measure(session: Session, id: string, rate: number, withChurn: boolean): Promise<void> {
   const { options, results } = session;
-  const takesPart = (name: PeerName): boolean => (withChurn ? watchesCluster(name) : name !== 'reflector');
+  const takesPart = (name: PeerName): boolean => !isForServiceOnly(name) && (!withChurn || watchesCluster(name));
   const peers = await session.peers(STANDARD_SIZE, takesPart);
   const { stage } = await session.setting(STANDARD_SIZE);
   const changes = withChurn ? new Churn(stage.cluster.admin) : undefined;

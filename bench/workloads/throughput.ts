@@ -1,6 +1,7 @@
 // Top rates: as many correct replies a second as a peer can give.
 import { STANDARD_SIZE } from '../dataset.ts';
 import { generateLoad, writeQueryFile } from '../generator.ts';
+import { isForServiceOnly } from '../peers.ts';
 import * as questions from '../questions.ts';
 import { type Session, turns, type Workload } from '../session.ts';
 
@@ -27,7 +28,7 @@ const THROUGHPUTS: Throughput[] = [
 
 async function measure(session: Session, { name, title, ask, mode, uniqueNames }: Throughput): Promise<void> {
   const { seconds, rounds } = session.options;
-  const peers = await session.peers(STANDARD_SIZE, (peer) => peer !== 'reflector' || name === 'service');
+  const peers = await session.peers(STANDARD_SIZE, (peer) => !isForServiceOnly(peer) || name === 'service');
   const answered = writeQueryFile(ask());
   const reflected = writeQueryFile(ask().map((question) => ({ ...question, answers: 0 })));
   for (const { peer, warmUpSeconds } of turns(peers, rounds)) {
