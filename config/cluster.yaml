@@ -138,3 +138,54 @@ metadata:
 spec:
   type: ExternalName
   externalName: example.org
+---
+# A headless service with more addresses than fit in 512 bytes, to show truncation.
+apiVersion: v1
+kind: Service
+metadata:
+  name: workers
+  namespace: shop
+spec:
+  clusterIP: None
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata:
+  name: workers-1
+  namespace: shop
+  labels:
+    kubernetes.io/service-name: workers
+addressType: IPv4
+endpoints:
+  - addresses: [10.244.40.1]
+  - addresses: [10.244.40.2]
+  - addresses: [10.244.40.3]
+  - addresses: [10.244.40.4]
+  - addresses: [10.244.40.5]
+  - addresses: [10.244.40.6]
+  - addresses: [10.244.40.7]
+  - addresses: [10.244.40.8]
+  - addresses: [10.244.40.9]
+  - addresses: [10.244.40.10]
+  - addresses: [10.244.40.11]
+  - addresses: [10.244.40.12]
+  - addresses: [10.244.40.13]
+  - addresses: [10.244.40.14]
+  - addresses: [10.244.40.15]
+  - addresses: [10.244.40.16]
+  - addresses: [10.244.40.17]
+  - addresses: [10.244.40.18]
+  - addresses: [10.244.40.19]
+  - addresses: [10.244.40.20]
+  - addresses: [10.244.40.21]
+  - addresses: [10.244.40.22]
+  - addresses: [10.244.40.23]
+  - addresses: [10.244.40.24]
+  - addresses: [10.244.40.25]
+  - addresses: [10.244.40.26]
+  - addresses: [10.244.40.27]
+  - addresses: [10.244.40.28]
+  - addresses: [10.244.40.29]
+  - addresses: [10.244.40.30]
+  - addresses: [10.244.40.31]
+  - addresses: [10.244.40.32]

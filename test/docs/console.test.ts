@@ -1,0 +1,43 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { PROJECT_ROOT } from '../rig/corelet.ts';
+import { describeWith } from '../support/needs.ts';
+import { commandsIn, matchesShown, startReadersMachine } from './console.ts';
+
+const CHAPTERS = readdirSync(join(PROJECT_ROOT, 'docs/learn'))
+  .filter((name) => /^\d.*\.md$/.test(name))
+  .map((name) => `docs/learn/${name}`);
+const PAGES = ['README.md', 'docs/explain.md', ...CHAPTERS].filter((page) => existsSync(join(PROJECT_ROOT, page)));
+
+for (const page of PAGES.filter((each) => commandsIn(each).length > 0)) {
+  describeWith(['dig', 'unbound', 'namespaces'], page, () => {
+    let machine;
+    beforeAll(async () => {
+      machine = await startReadersMachine();
+    });
+    afterAll(() => machine?.stop());
+
+    it.each(commandsIn(page))('$command', async ({ command, shown }) => {
+      const { code, output } = await machine.run(command);
+      const isRight = shown === '' || shown === '...' ? code === 0 : matchesShown(output, shown);
+      expect(isRight, `${command}\nis shown as:\n${shown}\n\nbut gave:\n${output}`).toBe(true);
+    });
+  });
+}
+
+it.each(CHAPTERS)('%s has commands, and links only to files that exist', (page) => {
+  expect(commandsIn(page)).not.toEqual([]);
+  const links = [...readFileSync(join(PROJECT_ROOT, page), 'utf8').matchAll(/\]\(([^)#]+)/g)].map(([, path]) => path);
+  expect(links.filter((path) => !existsSync(join(PROJECT_ROOT, dirname(page), path)))).toEqual([]);
+});
+
+it.each([
+  ['a  b\n\nc', true],
+  ['...\nc', true],
+  ['a ...\n...\nc\n...', true],
+  ['a b', false],
+  ['a ...', false],
+  ['a.b\nc', false],
+  ['c\n...', false],
+])('output shown as %j matches: %s', (shown, matches) => expect(matchesShown('a\tb\nc\n', shown)).toBe(matches));
