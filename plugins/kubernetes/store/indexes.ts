@@ -1,4 +1,4 @@
-import { bucketOf } from './hash.ts';
+import { BUCKETS, bucketOf } from './hash.ts';
 
 const NOTHING: readonly never[] = [];
 
@@ -24,12 +24,21 @@ export class MultiMap<Key, Item> {
   }
 }
 
+const END = -1;
+
 /**
  * Finds objects by IP address without keeping the addresses: a map with a key for each of 200,000 endpoints would be
  * bigger than the rest of the store. An address leads to a bucket of a few objects, and each of them is asked.
+ *
+ * A bucket is a linked list whose links are positions in two long arrays, so an entry costs no object of its own.
  */
 export class AddressIndex<Item> {
-  readonly #buckets = new MultiMap<number, Item>();
+  /** For each bucket, its newest entry. */
+  readonly #heads = new Int32Array(BUCKETS).fill(END);
+  readonly #items: (Item | undefined)[] = [];
+  readonly #next: number[] = [];
+  /** Deleted entries form a list too, to be used again. */
+  #free = END;
   readonly #holds: (item: Item, address: string) => boolean;
 
   constructor(holds: (item: Item, address: string) => boolean) {
@@ -38,14 +47,32 @@ export class AddressIndex<Item> {
 
   /** The oldest comes first. */
   find(address: string): Item[] {
-    return this.#buckets.get(bucketOf(address)).filter((item) => this.#holds(item, address));
+    const found: Item[] = [];
+    for (let entry = this.#heads[bucketOf(address)]; entry !== END; entry = this.#next[entry]) {
+      const item = this.#items[entry];
+      if (item !== undefined && !found.includes(item) && this.#holds(item, address)) found.push(item);
+    }
+    return found.reverse();
   }
 
-  add(address: string, item: Item): void {
-    this.#buckets.add(bucketOf(address), item);
+  add(bucket: number, item: Item): void {
+    const entry = this.#free === END ? this.#items.length : this.#free;
+    if (this.#free !== END) this.#free = this.#next[entry];
+    this.#items[entry] = item;
+    this.#next[entry] = this.#heads[bucket];
+    this.#heads[bucket] = entry;
   }
 
-  delete(address: string, item: Item): void {
-    this.#buckets.delete(bucketOf(address), item);
+  /** Undoes one `add`. */
+  delete(bucket: number, item: Item): void {
+    let previous = END;
+    let entry = this.#heads[bucket];
+    while (entry !== END && this.#items[entry] !== item) [previous, entry] = [entry, this.#next[entry]];
+    if (entry === END) return;
+    if (previous === END) this.#heads[bucket] = this.#next[entry];
+    else this.#next[previous] = this.#next[entry];
+    this.#items[entry] = undefined;
+    this.#next[entry] = this.#free;
+    this.#free = entry;
   }
 }

@@ -12,8 +12,11 @@ export class Revisions {
   #everything = 0;
   readonly #buckets = new Float64Array(BUCKETS);
 
-  touch(subject: string): void {
-    this.#buckets[bucketOf(subject)] = ++this.now;
+  /** Returns the subject's bucket. */
+  touch(subject: string): number {
+    const bucket = bucketOf(subject);
+    this.#buckets[bucket] = ++this.now;
+    return bucket;
   }
 
   touchEverything(): void {

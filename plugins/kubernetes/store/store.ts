@@ -184,7 +184,7 @@ export class Store {
     const table: Table<ClusterObject> = this.#tables[kind];
     table.unconfirmed?.delete(key);
     const previous = table.objects.get(key);
-    if (isDeepStrictEqual(previous, next)) return;
+    if (previous === next || (previous && next && isDeepStrictEqual(previous, next))) return;
 
     if (next === undefined) table.objects.delete(key);
     else table.objects.set(key, next);
@@ -197,8 +197,7 @@ export class Store {
   #index(action: 'add' | 'delete', object: ClusterObject): void {
     const byAddress = <Item>(index: AddressIndex<Item>, item: Item, addresses: readonly string[]): void => {
       for (const address of addresses) {
-        index[action](address, item);
-        this.revisions.touch(address);
+        index[action](this.revisions.touch(address), item);
       }
     };
     switch (object.kind) {
