@@ -41,8 +41,12 @@ function answersView({ lines }: Message): HTMLElement | undefined {
   const start = lines.indexOf(';; ANSWER SECTION:') + 1;
   if (start === 0) return undefined;
   const records = lines.slice(start, lines.indexOf('', start));
-  const more = records.length > FIRST_ANSWERS && el('span', 'quiet', `\nand ${records.length - FIRST_ANSWERS} more`);
-  return el('pre', 'answers', records.slice(0, FIRST_ANSWERS).join('\n'), more);
+  const cells = records.slice(0, FIRST_ANSWERS).flatMap((line) => {
+    const [, ttl, type, data] = /^\S+ +(\d+) +\S+ +(\S+) +(.*)/.exec(line) ?? [];
+    return [el('span', 'quiet', type), el('span', {}, data), el('span', 'quiet', `TTL ${ttl}`)];
+  });
+  const more = records.length > FIRST_ANSWERS && el('p', 'quiet', `and ${records.length - FIRST_ANSWERS} more`);
+  return el('div', 'answers', ...cells, more);
 }
 
 /** The plugins of a block in order, marked by how far `steps` got. */

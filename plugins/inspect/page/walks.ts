@@ -36,7 +36,8 @@ function continues({ stem, queries }: Fold, { client, at, name, type }: LiveQuer
   const last = queries[queries.length - 1];
   if (client !== last.client || at - last.at > MAX_PAUSE_MS) return false;
   if (queries.some((earlier) => earlier.name === name && earlier.type === type)) return false;
-  if (name === last.name) return true;
+  // Every step asks for the same types as the first did.
+  if (name === last.name) return stem === undefined || queries.some((earlier) => earlier.type === type);
   if (queries.some(isAnswered)) return false;
   // Once it is a walk, any ending will do: the node's own search domains come after the cluster's.
   return stem === undefined ? stemOf(last.name, name) !== undefined : name.startsWith(`${stem}.`);

@@ -21,3 +21,8 @@ it.each([
   ['a name that was found', [query('a.b.test.', FOUND), query('a.test.')]],
   ['queries far apart', [query('a.b.test.'), query('a.test.', { at: 5000 })]],
 ])('does not fold %s', (_, queries) => expect(shapeOf(queries)).toEqual(['- 1', '- 1']));
+
+it('leaves a later question of another type out of a walk', () => {
+  const queries = [query('a.b.test.'), query('a.test.', FOUND), query('a.test.', { type: 'MX' })];
+  expect(shapeOf(queries)).toEqual(['a 2', '- 1']);
+});
