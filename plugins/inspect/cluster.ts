@@ -25,9 +25,9 @@ function dnsNameOf({ primaryZone }: Cluster, { name, namespace }: Service): stri
 
 export function clusterReport(server: ServerHandle, { text, offset }: Search): ClusterReport {
   const clusters = clustersOf(server);
-  const matches = clusters.flatMap((cluster) =>
-    servicesMatching(cluster, text).map((service) => ({ cluster, service })),
-  );
+  function* matches(): Iterable<{ cluster: Cluster; service: Service }> {
+    for (const cluster of clusters) for (const service of servicesMatching(cluster, text)) yield { cluster, service };
+  }
   return {
     clusters: clusters.map(({ primaryZone, zones, rangeZones, store }) => ({
       zone: primaryZone,
@@ -37,7 +37,7 @@ export function clusterReport(server: ServerHandle, { text, offset }: Search): C
         ageSeconds: heardAt === undefined ? undefined : (Date.now() - heardAt) / 1000,
       })),
     })),
-    services: pageOf(matches, offset, PAGE_SIZE, ({ cluster, service }) => rowOf(cluster, service)),
+    services: pageOf(matches(), offset, PAGE_SIZE, ({ cluster, service }) => rowOf(cluster, service)),
   };
 }
 

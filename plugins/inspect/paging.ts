@@ -6,14 +6,26 @@ export interface Search {
   readonly offset: number;
 }
 
-/** Only the items on the page are turned into rows. An offset past the end gives the last page. */
+/**
+ * The page that holds the match at `wanted`, or else the last. Queries wait while this runs, so the other matches are
+ * only counted.
+ */
 export function pageOf<Item, Row>(
-  matches: readonly Item[],
+  matches: Iterable<Item>,
   wanted: number,
   pageSize: number,
   rowOf: (item: Item) => Row,
 ): Paged<Row> {
-  const total = matches.length;
-  const offset = wanted < total ? wanted : pageSize * Math.floor(Math.max(0, total - 1) / pageSize);
-  return { items: matches.slice(offset, offset + pageSize).map(rowOf), offset, pageSize, total };
+  let page: Item[] = [];
+  let offset = 0;
+  let total = 0;
+  for (const match of matches) {
+    if (total % pageSize === 0 && total <= wanted) {
+      page = [];
+      offset = total;
+    }
+    if (page.length < pageSize) page.push(match);
+    total++;
+  }
+  return { items: page.map(rowOf), offset, pageSize, total };
 }

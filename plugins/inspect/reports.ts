@@ -3,7 +3,7 @@ import { VERSION } from '../../src/common/version.ts';
 import type { ServerHandle } from '../../src/plugin/contract.ts';
 import { hostPortText } from '../../src/wire/address.ts';
 import { Rcode, rcodes, types } from '../../src/wire/constants.ts';
-import { CACHE, type CacheView } from '../cache/shared.ts';
+import { CACHE, type CachedReply, type CacheView } from '../cache/shared.ts';
 import { UPSTREAMS } from '../forward/shared.ts';
 import { clusterExamples } from './cluster.ts';
 import { pageOf, type Search } from './paging.ts';
@@ -26,8 +26,10 @@ function cachesOf(server: ServerHandle): CacheView[] {
 
 export function cacheReport(server: ServerHandle, { text, offset }: Search): CacheReport {
   const caches = cachesOf(server);
-  const matches = caches.flatMap((cache) => [...cache.entries()]).filter(({ name }) => name.includes(text));
-  const entries = pageOf(matches, offset, CACHE_PAGE_SIZE, ({ name, type, rcode, store, lifetime, secondsLeft }) => {
+  function* matches(): Iterable<CachedReply> {
+    for (const cache of caches) for (const entry of cache.entries()) if (entry.name.includes(text)) yield entry;
+  }
+  const entries = pageOf(matches(), offset, CACHE_PAGE_SIZE, ({ name, type, rcode, store, lifetime, secondsLeft }) => {
     const outcome = rcode === Rcode.NOERROR && store === 'denial' ? 'NODATA' : rcodes.name(rcode);
     return { name, type: types.name(type), outcome, lifetime, secondsLeft };
   });
