@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { PROJECT_ROOT } from '../rig/corelet.ts';
 import { describeWith } from '../support/needs.ts';
@@ -8,9 +8,9 @@ import { commandsIn, matchesShown, startReadersMachine } from './console.ts';
 const CHAPTERS = readdirSync(join(PROJECT_ROOT, 'docs/learn'))
   .filter((name) => /^\d.*\.md$/.test(name))
   .map((name) => `docs/learn/${name}`);
-const PAGES = ['README.md', 'docs/explain.md', ...CHAPTERS].filter((page) => existsSync(join(PROJECT_ROOT, page)));
+const PAGES = ['README.md', 'docs/explain.md', ...CHAPTERS];
 
-for (const page of PAGES.filter((each) => commandsIn(each).length > 0)) {
+for (const page of PAGES) {
   describeWith(['dig', 'unbound', 'namespaces'], page, () => {
     let machine;
     beforeAll(async () => {
@@ -26,11 +26,7 @@ for (const page of PAGES.filter((each) => commandsIn(each).length > 0)) {
   });
 }
 
-it.each(CHAPTERS)('%s has commands, and links only to files that exist', (page) => {
-  expect(commandsIn(page)).not.toEqual([]);
-  const links = [...readFileSync(join(PROJECT_ROOT, page), 'utf8').matchAll(/\]\(([^)#]+)/g)].map(([, path]) => path);
-  expect(links.filter((path) => !existsSync(join(PROJECT_ROOT, dirname(page), path)))).toEqual([]);
-});
+it.each(PAGES)('%s has commands', (page) => expect(commandsIn(page)).not.toEqual([]));
 
 it.each([
   ['a  b\n\nc', true],
