@@ -2,10 +2,10 @@
 import { createServer as createHttpsServer, type Server as HttpsServer } from 'node:https';
 import { createServer, type Socket } from 'node:net';
 import { messageOf, UserError } from '../../src/common/errors.ts';
-import { countLimitReached, LIMITS } from '../../src/common/limits.ts';
 import type { Log } from '../../src/common/log.ts';
 import type { HttpAddress, HttpHandler, Resource } from '../../src/plugin/contract.ts';
 import { sendText } from '../../src/plugin/http.ts';
+import { admitRequest, boundConnections } from '../../src/transport/connection-slots.ts';
 import { listenOn } from '../../src/transport/stream-server.ts';
 import { hostPortText } from '../../src/wire/address.ts';
 import { readWebConfig } from './web-config.ts';
@@ -39,8 +39,7 @@ export class HttpsListener implements Resource {
 
   async open(): Promise<void> {
     const { host, port } = this.#address;
-    this.#listener.maxConnections = LIMITS.http_connections;
-    this.#listener.on('drop', () => countLimitReached('http_connections'));
+    boundConnections(this.#listener, 'http_connections');
     try {
       await listenOn(this.#listener, host === 'localhost' ? '127.0.0.1' : host, port);
     } catch (error) {
@@ -66,6 +65,7 @@ export class HttpsListener implements Resource {
     try {
       const options = { ...readWebConfig(this.#file), handshakeTimeout: IDLE_MS };
       this.#https = createHttpsServer(options, async (request, response) => {
+        if (!admitRequest(request, response)) return;
         try {
           if (request.url?.split('?')[0] === '/metrics') await this.#scrape(request, response);
           else sendText(response, 404, 'Not found');

@@ -8,7 +8,7 @@ const FLAGS = {
   // The young generation would grow to 32 MiB, and on Node 24 to 128. A query's objects die at once, and need no room.
   'semi-space-growth-factor': 1,
   // The old one would grow to four times its live size between collections.
-  'heap-growing-percent': 40,
+  'heap-growing-percent': 15,
 };
 
 /** Leaves the heap alone for a user who has sized the young generation, or set one of these flags. */

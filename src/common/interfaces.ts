@@ -2,19 +2,22 @@ import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { endianness, networkInterfaces } from 'node:os';
 
+/** Some sandboxes forbid the listing. Loopback is the one address that is sure to be there. */
+let lastKnown = new Map([['lo', ['127.0.0.1']]]);
+
 /** The addresses of each network interface that is up. A link-local one carries its `%interface`. */
 export function interfaceAddresses(): Map<string, string[]> {
   try {
-    return new Map(
+    lastKnown = new Map(
       Object.entries(networkInterfaces()).map(([name, entries = []]) => [
         name,
         entries.map(({ address, scopeid }) => (scopeid ? `${address}%${name}` : address)),
       ]),
     );
   } catch {
-    // Some sandboxes forbid the listing. Loopback is the one address that is sure to be there.
-    return new Map([['lo', ['127.0.0.1']]]);
+    // The listing takes a file descriptor. Having none to spare is no reason to stop serving an address.
   }
+  return lastKnown;
 }
 
 /**

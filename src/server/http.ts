@@ -1,10 +1,10 @@
 // The HTTP listener that health, ready, prometheus and inspect share.
 import { createServer } from 'node:http';
 import { messageOf } from '../common/errors.ts';
-import { countLimitReached, LIMITS } from '../common/limits.ts';
 import type { Log } from '../common/log.ts';
 import type { HttpAddress, HttpHandler } from '../plugin/contract.ts';
 import { sendText } from '../plugin/http.ts';
+import { admitRequest, boundConnections } from '../transport/connection-slots.ts';
 import { listenOn } from '../transport/stream-server.ts';
 import type { Listener } from '../transport/transport.ts';
 
@@ -18,6 +18,7 @@ export async function listenHttp(
 ): Promise<Listener> {
   const timeouts = { headersTimeout: 5000, requestTimeout: 10_000, connectionsCheckingInterval: 1000 };
   const server = createServer(timeouts, async (request, response) => {
+    if (!admitRequest(request, response)) return;
     const handler = handlerFor(request.url?.split('?')[0] ?? '', paths() ?? new Map());
     try {
       if (handler === undefined) sendText(response, 404, 'Not found');
@@ -28,8 +29,7 @@ export async function listenHttp(
       else sendText(response, 500, 'Internal error');
     }
   });
-  server.maxConnections = LIMITS.http_connections;
-  server.on('drop', () => countLimitReached('http_connections'));
+  boundConnections(server, 'http_connections');
   await listenOn(server, host, port);
   return {
     close() {

@@ -29,7 +29,7 @@ export class Deframer {
     }
     if (this.#end + chunk.length > this.#buffer.length) {
       // Doubling keeps the cost in step with the bytes, even if they come one at a time.
-      const larger = Buffer.allocUnsafe(2 * held + chunk.length);
+      const larger = Buffer.allocUnsafeSlow(2 * held + chunk.length);
       this.#buffer.copy(larger, 0, this.#start, this.#end);
       [this.#buffer, this.#start, this.#end] = [larger, 0, held];
     }

@@ -20,6 +20,7 @@ export interface HttpRequest extends Readable {
 }
 
 export interface HttpResponse {
+  on(event: 'close', listener: () => void): unknown;
   writeHead(status: number, headers: OutgoingHttpHeaders): unknown;
   end(body: string, encoding: 'latin1'): unknown;
 }

@@ -7,12 +7,18 @@ import { countLimitReached, LIMITS } from '../common/limits.ts';
 import { counter } from '../common/metrics.ts';
 import type { Timeouts } from '../common/timeouts.ts';
 import { hostPortText } from '../wire/address.ts';
+import { ByteBudget } from './byte-budget.ts';
 import { freshness, type HttpRequest, type HttpResponse, MEDIA_TYPE, Refusal, readQuery } from './https-message.ts';
 import type { StreamConnection, StreamOptions } from './tcp.ts';
 import { type SecureOptions, serveSecurely } from './tls.ts';
 import { type Client, type Listener, plainAddress, type Receiver, SHARED_OUTBOX } from './transport.ts';
 
 const CLOSE_GRACE_MS = 500;
+/** Roughly what Node keeps for a request until its response has left. */
+const REQUEST_BYTES = 4096;
+
+/** Open requests and unsent responses. */
+const budget = new ByteBudget('https_buffered_bytes');
 
 const responses = counter('coredns_dns_https_responses_total', 'DNS-over-HTTPS responses, by HTTP status.', [
   'server',
@@ -36,9 +42,12 @@ class HttpConnection implements StreamConnection {
   readonly #receive: Receiver;
   readonly #timeouts: Timeouts;
   readonly #count: (status: number) => void;
+  /** What each request holds, until its response has left or the client has given up. */
+  readonly #open = new Map<HttpResponse, number>();
   #session: Http2Session | undefined;
   #hasAsked = false;
   #unanswered = 0;
+  #heldBytes = 0;
   #lastActive = performance.now();
 
   constructor(socket: Socket, { receive, timeouts }: StreamOptions, count: (status: number) => void) {
@@ -51,7 +60,12 @@ class HttpConnection implements StreamConnection {
     this.#timeouts = timeouts(localAddress);
     this.#count = count;
     socket.on('error', () => socket.destroy());
+    socket.on('close', () => budget.hold(socket, 0));
     this.#speakHttp(socket);
+  }
+
+  get isBusy(): boolean {
+    return this.#unanswered > 0;
   }
 
   closeIfLate(now: number): void {
@@ -85,11 +99,26 @@ class HttpConnection implements StreamConnection {
   }
 
   #onRequest(request: HttpRequest, response: HttpResponse): void {
+    this.#open.set(response, 0);
+    this.#hold(response, REQUEST_BYTES);
+    response.on('close', () => {
+      this.#hold(response, 0);
+      this.#open.delete(response);
+    });
+    if (this.#socket.destroyed) return;
     const proceed = (query: Buffer | Refusal): void =>
       query instanceof Refusal ? this.#refuse(response, query) : this.#ask(query, response);
     const query = readQuery(request, this.#timeouts.read);
     if (query instanceof Promise) void query.then(proceed);
     else proceed(query);
+  }
+
+  #hold(response: HttpResponse, bytes: number): void {
+    const before = this.#open.get(response);
+    if (before === undefined) return;
+    this.#open.set(response, bytes);
+    this.#heldBytes += bytes - before;
+    budget.hold(this.#socket, this.#heldBytes);
   }
 
   #ask(query: Buffer, response: HttpResponse): void {
@@ -144,6 +173,7 @@ class HttpConnection implements StreamConnection {
 
   #send(response: HttpResponse, status: number, headers: Record<string, string>, body: Buffer): void {
     this.#count(status);
+    this.#hold(response, REQUEST_BYTES + body.length);
     headers['content-length'] = `${body.length}`;
     response.writeHead(status, headers);
     // As a string the body is a copy of the outbox, and leaves in one write with the headers.

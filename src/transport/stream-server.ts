@@ -3,7 +3,8 @@ import type { Server } from 'node:net';
 import { codeOf } from '../common/errors.ts';
 import type { Share } from './transport.ts';
 
-const BACKLOG = 4096;
+/** Node accepts one connection a turn, so behind a longer queue of stalled ones a client would wait for seconds. */
+const BACKLOG = 1024;
 
 /** Listens on one address or, if it is empty, on all of them: both families where the host has IPv6. */
 export async function listenOn(server: Server, address: string, port: number, share?: Share): Promise<void> {

@@ -2,14 +2,18 @@
 import type { Socket } from 'node:net';
 import { countLimitReached, LIMITS } from '../common/limits.ts';
 import type { Timeouts } from '../common/timeouts.ts';
+import { ByteBudget } from './byte-budget.ts';
 import { Deframer, frame } from './framing.ts';
 import type { StreamOptions } from './tcp.ts';
 import { type Client, plainAddress, type Receiver, SHARED_OUTBOX } from './transport.ts';
 
 const CLOSE_GRACE_MS = 500;
 
-/** What all connections together hold in half-read queries and unsent replies. */
-let totalHeldBytes = 0;
+/** Node reads once more from a paused socket, and keeps that. */
+const READ_AHEAD_BYTES = 65_536;
+
+/** Half-read queries and unsent replies. */
+const budget = new ByteBudget('tcp_buffered_bytes');
 
 export class Connection implements Client {
   readonly protocol = 'tcp';
@@ -25,7 +29,6 @@ export class Connection implements Client {
   readonly #incoming = new Deframer();
   #queries = 0;
   #unanswered = 0;
-  #heldBytes = 0;
   #lastActive = performance.now();
   #isReading = false;
 
@@ -46,7 +49,11 @@ export class Connection implements Client {
     socket.on('drain', () => this.#read());
     socket.on('end', () => this.#read());
     socket.on('error', () => socket.destroy());
-    socket.on('close', () => this.#hold(0));
+    socket.on('close', () => budget.hold(socket, 0));
+  }
+
+  get isBusy(): boolean {
+    return this.#unanswered > 0;
   }
 
   send(length: number): void {
@@ -99,7 +106,8 @@ export class Connection implements Client {
     this.#isReading = false;
     // Only a whole query counts as activity, or a byte now and then would hold the connection for ever.
     if (this.#queries > before) this.#lastActive = performance.now();
-    this.#hold(this.#incoming.heldBytes + socket.writableLength);
+    const readAhead = this.#hasRoom() ? 0 : READ_AHEAD_BYTES;
+    budget.hold(socket, this.#incoming.heldBytes + socket.writableLength + readAhead);
 
     if (!this.#hasRoom()) this.#pause();
     else if (this.#unanswered === 0 && (socket.readableEnded || this.#queries >= this.#timeouts.maxQueries))
@@ -115,20 +123,5 @@ export class Connection implements Client {
     if (this.#socket.isPaused()) return;
     if (this.#unanswered >= LIMITS.tcp_pipelined_queries) countLimitReached('tcp_pipelined_queries');
     this.#socket.pause();
-  }
-
-  #hold(bytes: number): void {
-    const grew = bytes > this.#heldBytes;
-    totalHeldBytes += bytes - this.#heldBytes;
-    this.#heldBytes = bytes;
-    // A connection that holds little is spared, so that hoarders can't lock ordinary clients out.
-    if (
-      grew &&
-      totalHeldBytes > LIMITS.tcp_buffered_bytes &&
-      bytes > LIMITS.tcp_buffered_bytes / LIMITS.tcp_connections
-    ) {
-      countLimitReached('tcp_buffered_bytes');
-      this.#socket.destroy();
-    }
   }
 }

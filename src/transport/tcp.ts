@@ -1,6 +1,6 @@
 import { createServer, type Server, type Socket } from 'node:net';
-import { countLimitReached, LIMITS } from '../common/limits.ts';
 import type { Timeouts } from '../common/timeouts.ts';
+import { boundConnections, type ConnectionLimit, type Occupant, occupy } from './connection-slots.ts';
 import { listenOn } from './stream-server.ts';
 import { Connection } from './tcp-connection.ts';
 import type { Listener, Receiver, Share } from './transport.ts';
@@ -15,14 +15,14 @@ export interface StreamOptions {
   share?: Share | undefined;
 }
 
-export interface StreamConnection {
+export interface StreamConnection extends Occupant {
   closeIfLate(now: number): void;
   close(): Promise<void>;
 }
 
 /** What is spoken on a listener's connections, and the limit on their number. */
 export interface StreamProtocol {
-  readonly limit: keyof typeof LIMITS;
+  readonly limit: ConnectionLimit;
   accept(socket: Socket, options: StreamOptions): StreamConnection;
 }
 
@@ -35,7 +35,7 @@ export function listenTcp(address: string, port: number, options: StreamOptions)
   return serveStreams(createServer({ allowHalfOpen: true, noDelay: true }), 'connection', address, port, options);
 }
 
-/** Serves DNS on each socket that `server` announces with `event`. */
+/** Serves DNS on each socket that `server` announces with `event`, followed by the one under it if there is TLS. */
 export async function serveStreams(
   server: Server,
   event: 'connection' | 'secureConnection',
@@ -45,10 +45,11 @@ export async function serveStreams(
   { limit, accept }: StreamProtocol = DNS_OVER_TCP,
 ): Promise<Listener> {
   const connections = new Set<StreamConnection>();
-  server.maxConnections = LIMITS[limit];
-  server.on('drop', () => countLimitReached(limit));
-  server.on(event, (socket: Socket) => {
+  boundConnections(server, limit);
+  server.on(event, (socket: Socket, accepted: Socket = socket) => {
+    if (socket.destroyed) return;
     const connection = accept(socket, options);
+    occupy(accepted, connection);
     connections.add(connection);
     socket.once('close', () => connections.delete(connection));
   });

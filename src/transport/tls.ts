@@ -14,7 +14,7 @@ export interface SecureOptions extends StreamOptions {
 }
 
 export function listenTls(address: string, port: number, options: SecureOptions): Promise<Listener> {
-  return serveSecurely(DNS_OVER_TCP, ['dot'], address, port, options);
+  return serveSecurely({ ...DNS_OVER_TCP, limit: 'tls_connections' }, ['dot'], address, port, options);
 }
 
 /** Speaks `protocol` on each connection that completes its handshake. `alpn` names it to clients (RFC 7301). */
@@ -31,12 +31,14 @@ export async function serveSecurely(
   const handshakes = new Map<string, { socket: Socket; deadline: NodeJS.Timeout }>();
 
   function admit(socket: TLSSocket): void {
-    clearTimeout(handshakes.get(endsOf(socket))?.deadline);
+    const handshake = handshakes.get(endsOf(socket));
+    clearTimeout(handshake?.deadline);
     handshakes.delete(endsOf(socket));
-    server.emit('secureConnection', socket);
+    server.emit('secureConnection', socket, handshake?.socket);
   }
 
   server.on('connection', (socket) => {
+    if (socket.destroyed) return;
     const localAddress = plainAddress(socket.localAddress);
     const settings = options.tls(localAddress);
     if (settings === undefined) return void server.emit('secureConnection', socket);

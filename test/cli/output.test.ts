@@ -1,6 +1,7 @@
 import { closeSync, constants, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
+import { LIMITS } from '../../src/common/limits.ts';
 import { Child, runOk } from '../rig/child.ts';
 import { coreletMain } from '../rig/corelet.ts';
 import { freePort } from '../rig/ports.ts';
@@ -68,7 +69,7 @@ describeWith(['setpriv', 'mkfifo', 'script'], 'DNS goes on when standard output'
     child.process.stdout.pause();
     await expectAnswersAndDroppedLines();
     child.process.stdout.resume();
-    await child.waitUntil('the backlog', () => child.stdout.length > 4_000_000);
+    await child.waitUntil('the backlog', () => child.stdout.length > 0.95 * LIMITS.log_backlog_bytes);
     child.signal('SIGUSR1');
     await child.waitForLine('Reloading complete');
     for (const line of child.stdout.trim().split('\n')) expect(JSON.parse(line)).toHaveProperty('msg');

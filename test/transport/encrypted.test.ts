@@ -163,8 +163,8 @@ describeWith(['openssl'], 'encrypted transports', () => {
     });
 
     it('refuses large bodies, and only those, when too many are held', async () => {
-      lower('https_buffered_bytes', 10);
-      expect((await send('POST', '/dns-query', POST, Buffer.alloc(2000))).status).toBe(503);
+      lower('https_buffered_bytes', 10_000);
+      expect((await send('POST', '/dns-query', POST, Buffer.alloc(20_000))).status).toBe(503);
       expect((await send('POST', '/dns-query', POST, encodeQuery('a.test'))).status).toBe(200);
     });
   });
@@ -189,9 +189,11 @@ describeWith(['openssl'], 'encrypted transports', () => {
   it('bounds the connections of an https:// block', async () => {
     lower('https_connections', 1);
     const { port } = await serve(block('https'), { files });
-    expect((await onSession(session(port), 'GET', get('a.test'))).status).toBe(200);
-    await closed(connectTcp(port, host));
-    expect(metricValue('corelet_limit_reached_total', { limit: 'https_connections' })).toBe(1);
+    const first = session(port);
+    expect((await onSession(first, 'GET', get('a.test'))).status).toBe(200);
+    const [, { status }] = await Promise.all([once(first, 'close'), onSession(session(port), 'GET', get('a.test'))]);
+    expect(status).toBe(200);
+    expect(metricValue('corelet_limit_reached_total', { limit: 'https_connections' })).toBeGreaterThan(0);
   });
 
   it('gives up on a stalled handshake, a silent or idle client and a stalled body', async () => {

@@ -350,9 +350,9 @@ describe('bounds', () => {
     const server = await serveBefore('cache { success 2000000000 }', replying(large));
     await server.ask('a.test');
     for (let i = 0; i < 700; i++) runDirectly(server, `n${i}.test.`);
-    expect(metric(server, 'coredns_cache_entries')).toBeLessThan(560);
+    expect(metric(server, 'coredns_cache_entries')).toBeLessThan(140);
     expect(metricValue('corelet_limit_reached_total', { limit: 'cache_bytes' })).toBeGreaterThan(100);
-    expect(server.logs.join()).toContain('a store holds at most 32 MiB');
+    expect(server.logs.join()).toContain('a store holds at most 8 MiB');
   });
 });
 
