@@ -26,8 +26,8 @@ export class Probe {
     socket.on('message', (bytes) => this.#waiting.get(bytes.readUInt16BE(0))?.(dnsPacket.decode(bytes)));
   }
 
-  /** The reply, or undefined when none comes in time. */
-  ask(name: string, type: RecordType, timeoutMs = TIMEOUT_MS): Promise<DecodedPacket | undefined> {
+  /** The reply, or undefined when none comes within a second. */
+  ask(name: string, type: RecordType): Promise<DecodedPacket | undefined> {
     const id = ++this.#lastId & 0xffff;
     return new Promise((resolve) => {
       const finish = (reply?: DecodedPacket): void => {
@@ -35,14 +35,14 @@ export class Probe {
         this.#waiting.delete(id);
         resolve(reply);
       };
-      const timer = setTimeout(finish, timeoutMs);
+      const timer = setTimeout(finish, TIMEOUT_MS);
       this.#waiting.set(id, finish);
       this.#socket.send(encodeQuery({ name, type }, id), this.#port, this.#address);
     });
   }
 
-  async answers(name: string, type: RecordType, data: string, timeoutMs?: number): Promise<boolean> {
-    const records = (await this.ask(name, type, timeoutMs))?.answers ?? [];
+  async answers(name: string, type: RecordType, data: string): Promise<boolean> {
+    const records = (await this.ask(name, type))?.answers ?? [];
     return records.some((record) => 'data' in record && record.data === data);
   }
 

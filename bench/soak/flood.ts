@@ -17,7 +17,7 @@ import { checkHealthDuring, type HealthChecks, newOutsideName, reload, repeatDur
 const FLOODER = join(PROJECT_ROOT, 'bench', 'load', 'flood.js');
 /** More than the server keeps. */
 const CONNECTIONS = 5000;
-const RETRY_MS = 200;
+const RETRY_MS = 100;
 const [LARGE] = largeHeadlessServices();
 
 export interface FloodResult {
@@ -53,13 +53,22 @@ async function answersOverTcp({ destination }: Subject): Promise<boolean> {
 async function timeRecovery(subject: Subject): Promise<Record<string, number>> {
   const startedAt = performance.now();
   const time = async (check: () => Promise<boolean>): Promise<number> => {
-    await waitUntil('normal service', check).catch(() => {});
-    return performance.now() - startedAt;
+    // Like a client, it asks again without giving up on its earlier tries.
+    let answeredAt: number | undefined;
+    const tryAgain = (): boolean => {
+      if (answeredAt !== undefined) return true;
+      void check().then((isAnswered) => {
+        if (isAnswered) answeredAt ??= performance.now();
+      });
+      return false;
+    };
+    await waitUntil('normal service', tryAgain, { intervalMs: RETRY_MS }).catch(() => {});
+    return (answeredAt ?? performance.now()) - startedAt;
   };
   const [udp, tcp, outside] = await Promise.all([
-    time(() => subject.probe.answers('kubernetes.default.svc.cluster.local', 'A', '10.96.0.1', RETRY_MS)),
+    time(() => subject.probe.answers('kubernetes.default.svc.cluster.local', 'A', '10.96.0.1')),
     time(() => answersOverTcp(subject).catch(() => false)),
-    time(() => subject.probe.answers(newOutsideName(), 'A', WILDCARD.ipv4, RETRY_MS)),
+    time(() => subject.probe.answers(newOutsideName(), 'A', WILDCARD.ipv4)),
   ]);
   return { UDP: udp, TCP: tcp, 'outside names': outside };
 }
