@@ -123,7 +123,8 @@ export function createHandler(resolver: Resolver, store: Store, zonesMayGrow: bo
   }
 
   return (query) => {
-    const known = memo.get(query.key);
+    // Peeking leaves the oldest entry to go first. Working a popular one out again costs less than ranking every hit.
+    const known = memo.peek(query.key);
     if (known === undefined || !known.holds(revisions)) return workOut(query);
     // The memo keeps no reasons. A traced query gets the same reply as any other, and has them worked out beside it.
     if (query.trace !== undefined) resolver.resolve(query, resolver.zoneOf(query.name) ?? '.', query.trace);
