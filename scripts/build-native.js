@@ -24,7 +24,8 @@ function compile() {
   const [compiler, ...compilerArgs] = words(process.env.CC || 'cc');
   const flags = ['-std=gnu11', '-O2', '-Wall', '-Wextra', '-shared', '-fPIC', ...words(process.env.CFLAGS ?? '')];
   const source = join(root, 'src', 'transport', 'udp-batch.c');
-  const args = [...compilerArgs, ...flags, `-I${headers}`, source, '-o', fresh];
+  // A Node that shares its libuv, as conda-forge's does, has uv.h one folder up.
+  const args = [...compilerArgs, ...flags, `-I${headers}`, `-I${dirname(headers)}`, source, '-o', fresh];
   const { status, error } = spawnSync(compiler, args, { stdio: ['ignore', 2, 2] });
   if (status !== 0) return error ? `there is no C compiler (${compiler})` : 'the compiler failed';
   renameSync(fresh, output);

@@ -26,6 +26,8 @@ const { metafile } = await build({
   target: 'node20',
   logLevel: 'error',
   plugins: [withoutGeneratedApi],
+  // node-fetch's stand-in for URL loads punycode, which makes Node 22 and later print a deprecation warning.
+  alias: { 'whatwg-url': 'node:url' },
   // The CommonJS packages inside load Node's own modules with require.
   banner: { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" },
 });
