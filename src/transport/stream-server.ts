@@ -4,7 +4,7 @@ import { codeOf } from '../common/errors.ts';
 import type { Share } from './transport.ts';
 
 /** Node accepts one connection a turn, so behind a longer queue of stalled ones a client would wait for seconds. */
-const BACKLOG = 1024;
+const BACKLOG = 512;
 
 /** Listens on one address or, if it is empty, on all of them: both families where the host has IPv6. */
 export async function listenOn(server: Server, address: string, port: number, share?: Share): Promise<void> {
