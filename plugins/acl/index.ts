@@ -2,11 +2,12 @@
 import { placeText } from '../../src/common/errors.ts';
 import { type Cell, counter } from '../../src/common/metrics.ts';
 import type { Plugin } from '../../src/plugin/contract.ts';
-import { DROP, type Outcome } from '../../src/plugin/handler.ts';
+import { DROP, type Outcome, onReply } from '../../src/plugin/handler.ts';
 import { perRoute, type Query } from '../../src/plugin/query.ts';
 import { Rcode } from '../../src/wire/constants.ts';
 import { ExtendedError, extendedError } from '../../src/wire/edns.ts';
-import { firstMatch, readRules } from './rules.ts';
+import type { Reply } from '../../src/wire/reply.ts';
+import { dependsOnClient, firstMatch, readRules } from './rules.ts';
 
 const LABELS = ['server', 'zone', 'view'];
 const allowed = counter('coredns_acl_allowed_requests_total', 'Queries that acl let through.', ['server', 'view']);
@@ -40,6 +41,12 @@ const STOPS = {
   drop: { cellFor: stoppedCounter('dropped'), outcome: (): Outcome => DROP },
 };
 
+/** Marked on the way back: a cache behind `acl` may keep a lookup's reply, but none may keep what is built on it. */
+function keepFromOtherClients(reply: Reply, query: Query): Reply {
+  query.markVolatile();
+  return reply;
+}
+
 export default {
   repeatable: true,
   setup({ directives, block }) {
@@ -53,7 +60,8 @@ export default {
       );
       if (rule === undefined || rule.action === 'allow') {
         allowedOn(query.route).value++;
-        return next(query);
+        const isPrivilege = query.isLookup && dependsOnClient(rules, query);
+        return isPrivilege ? onReply(next(query), query, keepFromOtherClients, undefined) : next(query);
       }
       const stop = STOPS[rule.action];
       stop.cellFor(query, rule.zones.match(query.name) ?? '').value++;

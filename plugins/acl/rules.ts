@@ -55,10 +55,19 @@ export function firstMatch(rules: readonly Rule[], query: Query): Rule | undefin
   // Parsing the client's address costs more than the rest, so it waits until a rule needs it.
   let address: Buffer | undefined;
   for (const rule of rules) {
-    if (rule.types?.includes(query.type) === false || !rule.zones.covers(query.name)) continue;
+    if (!isAbout(rule, query)) continue;
     if (rule.networks === undefined) return rule;
     address ??= addressBytes(query.client.address);
     for (const network of rule.networks) if (network.contains(address)) return rule;
   }
   return undefined;
+}
+
+/** Whether another client might get another verdict on the same question. */
+export function dependsOnClient(rules: readonly Rule[], query: Query): boolean {
+  return rules.find((rule) => isAbout(rule, query))?.networks !== undefined;
+}
+
+function isAbout(rule: Rule, query: Query): boolean {
+  return rule.types?.includes(query.type) !== false && rule.zones.covers(query.name);
 }
