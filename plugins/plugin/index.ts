@@ -7,6 +7,7 @@ import { didYouMean } from '../../src/common/suggest.ts';
 import type { Directive } from '../../src/corefile/parse.ts';
 import { Args } from '../../src/plugin/args.ts';
 import type { Plugin, Resource, SetupContext } from '../../src/plugin/contract.ts';
+import { Edition } from '../../src/plugin/edition.ts';
 import type * as User from '../../src/plugin/index.ts';
 import { adapt } from './adapter.ts';
 import { describe, describeThrown } from './describe.ts';
@@ -50,6 +51,7 @@ async function setUpOne(directive: Directive, context: SetupContext): Promise<vo
 
   // The hooks belong to this one call of the module, so no reload may keep them.
   context.source(randomUUID(), () => hooks);
+  // A cache outlives a reload, and must not go on serving what older code said.
   const { isCurrent } = context.source(module.version, () => new Edition());
   context.insert({ name, middleware: adapt({ name, handler, isCurrent, log: context.log }) }, side, anchor);
 }
@@ -89,15 +91,5 @@ class Hooks implements Resource {
         .then(hook)
         .catch((caught: unknown) => thrown.push(caught));
     if (thrown.length > 0) this.#blame(thrown[0]);
-  }
-}
-
-/** One state of a module's text. A cache outlives a reload, and must not go on serving what older code said. */
-class Edition implements Resource {
-  #isClosed = false;
-  readonly isCurrent = (): boolean => !this.#isClosed;
-
-  close(): void {
-    this.#isClosed = true;
   }
 }

@@ -19,6 +19,8 @@ export interface Route {
   /** The names of the block's plugins, and the handler that runs them. */
   readonly chain: readonly string[];
   readonly handle: Handler;
+  /** Holds until a reload replaces the route. */
+  readonly isCurrent: Condition;
   /** The route that another request to the same server takes. */
   reroute(request: Request): Route;
 }
@@ -108,6 +110,8 @@ export class Query implements Question {
       countLimitReached('lookup_depth');
       return this.fail(Rcode.SERVFAIL, `gave up at ${name} after ${LIMITS.lookup_depth} aliases; is there a cycle?`);
     }
+    // A cache outlives a reload if its own block is unchanged, but the block that answers this may be another.
+    this.validWhile(this.route.isCurrent);
     const request = this.request.with({ name, type, class: Class.IN });
     const query = this.#child(request, this.route.reroute(request));
     query.#depth++;

@@ -4,6 +4,7 @@ import type { Log } from '../common/log.ts';
 import type { Scheme } from '../corefile/keys.ts';
 import type { Corefile, Warning } from '../corefile/parse.ts';
 import type { Block, HttpAddress, HttpHandler, LifecycleEvent } from '../plugin/contract.ts';
+import { Edition } from '../plugin/edition.ts';
 import type { ConfiguredBlock } from './block.ts';
 import type { Lease } from './resources.ts';
 import { Site } from './site.ts';
@@ -25,6 +26,8 @@ export class Configuration {
   readonly corefile: Corefile;
   readonly digest: string;
   readonly lease: Lease;
+  /** Closed when a reload replaces this configuration. */
+  readonly edition = new Edition();
   readonly blocks: ConfiguredBlock[] = [];
   readonly warnings: Warning[] = [];
   /** By `host:port`. */
@@ -54,7 +57,7 @@ export class Configuration {
         const members = here.filter((i) => addresses[i].includes(address));
         const identity = `${scheme} ${address} ${port} ${members}`;
         const blocks = members.map((i) => this.blocks[i]);
-        const site = this.#sites.get(identity) ?? new Site({ scheme, address, port }, blocks);
+        const site = this.#sites.get(identity) ?? new Site({ scheme, address, port }, blocks, this.edition.isCurrent);
         sites.set(identity, site);
         byAddress.set(address, site);
       }

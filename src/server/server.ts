@@ -177,6 +177,7 @@ export class Server implements ServerHandle {
         throw error;
       });
     this.#current = next;
+    old.edition.close();
     this.#log.debugging = next.blocks.some(({ settings }) => settings.debug);
     const drained = this.#responder.drain(RELOAD_DRAIN_MS);
     await old.announce('stop', this.#log);

@@ -4,7 +4,7 @@ import { DEFAULT_TIMEOUTS, type Timeouts } from '../common/timeouts.ts';
 import type { TlsSettings } from '../common/tls-settings.ts';
 import type { Endpoint } from '../plugin/contract.ts';
 import type { Handler } from '../plugin/handler.ts';
-import type { Route } from '../plugin/query.ts';
+import type { Condition, Route } from '../plugin/query.ts';
 import { hostPortText } from '../wire/address.ts';
 import { Class, Rcode, Type } from '../wire/constants.ts';
 import { NO_OPTIONS } from '../wire/edns.ts';
@@ -26,7 +26,7 @@ export class Site {
   readonly #badClass: Route;
   readonly #noZone: Route;
 
-  constructor(endpoint: Endpoint, blocks: readonly ConfiguredBlock[]) {
+  constructor(endpoint: Endpoint, blocks: readonly ConfiguredBlock[], isCurrent: Condition) {
     const server = `${endpoint.scheme}://${hostPortText(endpoint.address, endpoint.port)}`;
     const zonesServed: string[] = [];
     const route = (zone: string, handle: Handler, chain: string[] = []): Route => ({
@@ -35,6 +35,7 @@ export class Site {
       zonesServed,
       chain,
       handle,
+      isCurrent,
       reroute: (request) => this.route(request),
     });
     for (const block of blocks) {

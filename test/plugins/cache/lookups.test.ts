@@ -18,3 +18,12 @@ it('is not given to a client whom acl keeps from the target', async () => {
   expect((await server.ask('www.test')).data).toContain('192.0.2.1');
   expect(upstream.queries).toHaveLength(1);
 });
+
+it('does not outlive a reload, which may have changed the other block', async () => {
+  const upstream = await scriptedUpstream(answering('192.0.2.1'));
+  const server = await serve(corefile(`forward . ${upstream.address}`), { files });
+  for (let i = 0; i < 2; i++) expect((await server.ask('www.test')).data).toContain('192.0.2.1');
+  expect(upstream.queries).toHaveLength(1);
+  expect(await server.reload(corefile('kubernetes cluster.local { manifests {DIR}/cluster.yaml }'))).toBe(true);
+  expect((await server.ask('www.test')).data).toContain('10.96.0.7');
+});

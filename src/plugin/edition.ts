@@ -1,0 +1,12 @@
+import type { Resource } from './contract.ts';
+import type { Condition } from './query.ts';
+
+/** One state of something that a reload can replace. It holds nothing, so a cache can keep `isCurrent` at no cost. */
+export class Edition implements Resource {
+  #isClosed = false;
+  readonly isCurrent: Condition = () => !this.#isClosed;
+
+  close(): void {
+    this.#isClosed = true;
+  }
+}
