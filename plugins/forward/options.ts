@@ -76,7 +76,7 @@ function optionTable(options: Options, context: SetupContext): OptionTable {
     max_age: (args) => (options.maxAge = args.duration()),
     max_idle_conns: (args) => (options.maxIdleSockets = args.integer(0)),
     tls: (args) => (options.tls = readTlsFiles(args, context)),
-    tls_servername: (args) => (options.tlsServerName = args.word('a server name')),
+    tls_servername: (args) => (options.tlsServerName = args.parsed('a host name with no port', parseServerName)),
     doh_method: (args) => (options.dohMethod = args.oneOf('GET', 'POST')),
     source_address: (args) => (options.sourceAddress = args.address()),
     resolver: (args) => options.resolvers.push(...args.oneOrMore(() => readResolver(args))),
@@ -100,6 +100,11 @@ function readHealthCheck(args: Args, check: Options['healthCheck']): void {
 
 function readRcodes(args: Args): number[] {
   return args.oneOrMore(() => args.parsed('a response code such as SERVFAIL', rcodes.code));
+}
+
+/** An https:// upstream is dialled by this name, so it has to fit in a URL. */
+function parseServerName(word: string): string | undefined {
+  return !/[/?#@\\]/.test(word) && URL.canParse(`https://${hostPortText(word, 443)}`) ? word : undefined;
 }
 
 function readResolver(args: Args): string {

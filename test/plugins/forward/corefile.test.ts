@@ -17,6 +17,8 @@ describe('a forward directive', () => {
     ['https://10.0.0.1/dns-query', [], /may not have a path/],
     [times(16, (i) => `10.0.0.${i}`), [], /at most 15/],
     ['tls://10.0.0.1%a.test', ['tls_servername b.test'], /:5: .*not both/],
+    ['https://10.0.0.1', ['tls_servername a.test:443'], /:5: .*a host name with no port, not 'a.test:443'/],
+    ['https://10.0.0.1', ['tls_servername https://a.test'], /:5: .*a host name with no port/],
     ['10.0.0.1', ['polcy random'], /:5: .*did you mean.*policy/],
     ['10.0.0.1', ['max_age 1s'], /:5: .*shorter than expire/],
     ['10.0.0.1', ['failover NOERROR'], /NOERROR is no reason/],
