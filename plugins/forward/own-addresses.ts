@@ -1,5 +1,6 @@
 // Whether an upstream is this very server, so that a query sent there would come straight back.
 import { interfaceAddresses } from '../../src/common/interfaces.ts';
+import { boundAddresses } from '../../src/plugin/bindings.ts';
 import type { Block, Endpoint, ServerHandle } from '../../src/plugin/contract.ts';
 import { CLUSTER } from '../kubernetes/shared.ts';
 import type { Address } from './targets.ts';
@@ -20,12 +21,9 @@ export function isListener({ scheme, host: written, port }: Address, endpoints: 
 }
 
 /** Where a block will listen, as far as the Corefile tells before anything is open. */
-export function plannedEndpoints({ keys, settings: { bind } }: Block): Endpoint[] {
-  const expand = (words: readonly string[]): string[] =>
-    words.flatMap((word) => interfaceAddresses().get(word) ?? word);
-  const bound = bind.flatMap(({ include, except }) => expand(include).filter((host) => !expand(except).includes(host)));
-  const addresses = bind.length === 0 ? [''] : bound.map((host) => (ALIASES.has(host) ? '' : host));
-  return keys.flatMap(({ scheme, port }) => addresses.map((address) => ({ scheme, address, port })));
+export function plannedEndpoints(block: Block): Endpoint[] {
+  const addresses = boundAddresses(block, interfaceAddresses());
+  return block.keys.flatMap(({ scheme, port }) => addresses.map((address) => ({ scheme, address, port })));
 }
 
 /** The `namespace/name` of the Service with this ClusterIP, if this server is one of its endpoints. */

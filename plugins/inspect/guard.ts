@@ -1,10 +1,6 @@
 // The page has no login, so what keeps other web sites out is where it listens and whom it believes.
 import type { IncomingMessage } from 'node:http';
-import { isIPv4 } from 'node:net';
-
-export function isLoopback(host: string): boolean {
-  return host === 'localhost' || host === '::1' || (isIPv4(host) && host.startsWith('127.'));
-}
+import { isLoopback } from '../../src/wire/address.ts';
 
 /** Why a request is refused, if it is. `ownHost` is the host in the Corefile. */
 export function refusalOf({ headers, socket, method, url }: IncomingMessage, ownHost: string): string | undefined {

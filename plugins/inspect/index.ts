@@ -1,8 +1,7 @@
 // inspect: a page that shows why each query got its answer.
 import { readDirective } from '../../src/plugin/args.ts';
 import type { HttpAddress, Plugin } from '../../src/plugin/contract.ts';
-import { hostPortText } from '../../src/wire/address.ts';
-import { isLoopback } from './guard.ts';
+import { hostPortText, isLoopback } from '../../src/wire/address.ts';
 import { Recorder } from './recorder.ts';
 import { INSPECTOR } from './shared.ts';
 

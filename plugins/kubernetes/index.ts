@@ -1,6 +1,7 @@
-// kubernetes: names for the services and pods of a cluster.
-import { networkInterfaces } from 'node:os';
-import { type Binding, type Plugin, READINESS } from '../../src/plugin/contract.ts';
+import { interfaceAddresses } from '../../src/common/interfaces.ts';
+import { boundAddresses } from '../../src/plugin/bindings.ts';
+import { type Block, type Plugin, READINESS } from '../../src/plugin/contract.ts';
+import { isLoopback } from '../../src/wire/address.ts';
 import { exposes, type View } from './answers/finding.ts';
 import { Resolver } from './answers/resolver.ts';
 import { createHandler } from './handler.ts';
@@ -17,7 +18,7 @@ export default {
     const { namespaces, pods, ignoreEmptyService } = options;
     const view: View = { store, namespaces, pods, ignoreEmptyService };
     const ranges = new Ranges(options, store);
-    const localAddresses = (): string[] => addressesBound(context.block.settings.bind);
+    const localAddresses = (): string[] => addressesServed(context.block);
 
     context.share(READINESS, { name: 'kubernetes', isReady: () => store.synced });
     context.share(CLUSTER, {
@@ -36,14 +37,10 @@ export default {
   },
 } satisfies Plugin;
 
-function addressesBound(bindings: readonly Binding[]): string[] {
-  const bound: string[] = [];
-  for (const [name, entries = []] of Object.entries(networkInterfaces())) {
-    for (const { address, internal } of entries) {
-      const among = (words: readonly string[]): boolean => words.includes(name) || words.includes(address);
-      const listens = bindings.length === 0 || bindings.some(({ include, except }) => among(include) && !among(except));
-      if (listens && !internal) bound.push(canonical(address));
-    }
-  }
-  return bound;
+/** Where others can reach the block, spelt as in an EndpointSlice. */
+function addressesServed(block: Block): string[] {
+  const interfaces = interfaceAddresses();
+  const bound = boundAddresses(block, interfaces);
+  const addresses = bound.includes('') ? [...interfaces.values()].flat() : bound;
+  return addresses.filter((address) => !isLoopback(address)).map((address) => canonical(address.split('%')[0]));
 }

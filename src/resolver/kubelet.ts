@@ -1,4 +1,6 @@
 // How the kubelet builds a pod's resolv.conf: choose a base by dnsPolicy, merge dnsConfig in, then apply the limits.
+
+import { isLoopback } from '../wire/address.ts';
 import { type PodDns, RESOLVER_LIMITS } from './pod.ts';
 import { optionName, type ResolvConf } from './resolv-conf.ts';
 
@@ -38,10 +40,6 @@ export function podResolvConf(pod: PodDns, kubelet: Kubelet): PodResolvConf {
     warnings.push({ kind: 'loopback', text });
   }
   return { ...conf, base, warnings };
-}
-
-export function isLoopback(server: string): boolean {
-  return /^(127\.|::1$)/.test(server);
 }
 
 export function resolvConfText({ nameservers, search, options }: ResolvConf): string {

@@ -1,9 +1,9 @@
-import { isIP } from 'node:net';
 import { messageOf } from '../common/errors.ts';
 import type { Log } from '../common/log.ts';
 import type { Scheme } from '../corefile/keys.ts';
 import type { Corefile, Warning } from '../corefile/parse.ts';
-import type { Block, HttpAddress, HttpHandler, LifecycleEvent } from '../plugin/contract.ts';
+import { boundAddresses } from '../plugin/bindings.ts';
+import type { HttpAddress, HttpHandler, LifecycleEvent } from '../plugin/contract.ts';
 import { Edition } from '../plugin/edition.ts';
 import type { ConfiguredBlock } from './block.ts';
 import type { Lease } from './resources.ts';
@@ -76,18 +76,4 @@ export class Configuration {
       }
     }
   }
-}
-
-/** As in Go, either family's unspecified address means every address of both. */
-export function normalHost(host: string): string {
-  return host === '0.0.0.0' || host === '::' ? '' : host;
-}
-
-export function boundAddresses({ settings }: Block, interfaces: Map<string, string[]>): string[] {
-  const resolve = (word: string): string[] => (isIP(word) ? [normalHost(word)] : (interfaces.get(word) ?? []));
-  if (settings.bind.length === 0) return [''];
-  return settings.bind.flatMap(({ include, except }) => {
-    const excepted = except.flatMap(resolve);
-    return include.flatMap(resolve).filter((address) => !excepted.includes(address));
-  });
 }

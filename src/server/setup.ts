@@ -5,10 +5,11 @@ import { ConfigError, ConfigErrors, configErrorsIn, placeText } from '../common/
 import { Log } from '../common/log.ts';
 import { parseKey } from '../corefile/keys.ts';
 import { type Corefile, type Directive, directiveText, type ServerBlock } from '../corefile/parse.ts';
+import { normalHost } from '../plugin/bindings.ts';
 import type { PluginEntry, ServerHandle, SetupContext } from '../plugin/contract.ts';
 import { hostPortText } from '../wire/address.ts';
 import { ConfiguredBlock } from './block.ts';
-import { Configuration, normalHost } from './configuration.ts';
+import { Configuration } from './configuration.ts';
 import { keyConflicts, tlsWarnings } from './key-conflicts.ts';
 import type { Primary } from './primary.ts';
 import { Lease, type ResourcePool } from './resources.ts';

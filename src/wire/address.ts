@@ -28,6 +28,11 @@ export function addressText(bytes: Uint8Array): string {
   return bytes.length === 4 ? bytes.join('.') : ipaddr.fromByteArray([...bytes]).toString();
 }
 
+/** Whether `host` is `localhost`, or an address that never leaves the machine. */
+export function isLoopback(host: string): boolean {
+  return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
+}
+
 /** `10.0.0.1:53` or `[::1]:53`. */
 export function hostPortText(host: string, port: number): string {
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;

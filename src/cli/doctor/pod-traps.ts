@@ -1,8 +1,9 @@
 // What will go wrong with one pod's DNS settings.
 import type { V1ObjectMeta, V1PodSpec } from '@kubernetes/client-node';
-import { isLoopback, type PodResolvConf, podResolvConf } from '../../resolver/kubelet.ts';
+import { type PodResolvConf, podResolvConf } from '../../resolver/kubelet.ts';
 import type { PodDns } from '../../resolver/pod.ts';
 import { isTooLongForMusl, ndotsOf } from '../../resolver/search-walk.ts';
+import { isLoopback } from '../../wire/address.ts';
 import { DNS_NAMESPACE, type DnsService, selects } from './dns-service.ts';
 import type { Finding } from './report.ts';
 

@@ -1,7 +1,7 @@
 // Goes through all pods and workloads, and puts each finding once under the object that a user would edit.
 import type { KubernetesObject } from '@kubernetes/client-node';
-import { isLoopback } from '../../resolver/kubelet.ts';
 import { POD_SPEC_PATHS, readPodDns, valueAt } from '../../resolver/pod.ts';
+import { isLoopback } from '../../wire/address.ts';
 import type { Api } from './api.ts';
 import { type ClusterFacts, type PodOrTemplate, type Trap, trapsOf, vacantServerTrap } from './pod-traps.ts';
 import { counted, type Finding, NotMade, type Outcome, reasonNotMade } from './report.ts';
