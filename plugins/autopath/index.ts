@@ -1,12 +1,12 @@
 // autopath: walks a client's search list for it, so that it needs one query and not five.
-import { FileError } from '../../src/common/text-file.ts';
+import { FileError, readTextFile } from '../../src/common/text-file.ts';
 import { type Args, readDirective } from '../../src/plugin/args.ts';
 import type { Plugin, SetupContext } from '../../src/plugin/contract.ts';
 import type { Query } from '../../src/plugin/query.ts';
 import { WireError } from '../../src/wire/bytes.ts';
 import { isInZone, nameIn, Zones } from '../../src/wire/name.ts';
 import { CLUSTER, canonical } from '../kubernetes/shared.ts';
-import { readSearchDomains, SearchFile } from './search-file.ts';
+import { followSearchFile, type SearchFile, searchDomainsIn } from './search-file.ts';
 import { walk } from './walk.ts';
 
 const SYSTEM_RESOLV_CONF = '/etc/resolv.conf';
@@ -20,7 +20,8 @@ function readSearchPath(args: Args, { path, warn }: SetupContext): string | unde
   if (word === '@kubernetes') return undefined;
   if (word.startsWith('@')) throw args.error(`only @kubernetes has search lists, not '${word}'`);
   try {
-    if (readSearchDomains(path(word)).length === 0) warn(args.place, `autopath: ${word} has no search domains`);
+    if (searchDomainsIn(readTextFile(path(word))).length === 0)
+      warn(args.place, `autopath: ${word} has no search domains`);
   } catch (error) {
     if (error instanceof WireError) throw args.error(`in the search line of ${word}: ${error.message}`);
     throw error instanceof FileError ? args.error(error.message) : error;
@@ -41,7 +42,7 @@ function podSearchList({ block, directive, warn }: SetupContext, node: SearchFil
     if (zone === undefined) return undefined;
     const [address] = client.address.split('%');
     const namespace = cluster.store.namespaceOfPod(canonical(address));
-    if (namespace !== undefined) return [nameIn(`${namespace}.svc`, zone), nameIn('svc', zone), zone, ...node.domains];
+    if (namespace !== undefined) return [nameIn(`${namespace}.svc`, zone), nameIn('svc', zone), zone, ...node.data];
     trace?.note(`No pod has the address ${address}, so the client's search list is not known.`);
     return undefined;
   };
@@ -57,11 +58,10 @@ export default {
       zones = new Zones(written.length > 0 ? written : context.block.zones);
       ownPath = readSearchPath(args, context);
     });
-    const path = ownPath ?? SYSTEM_RESOLV_CONF;
-    const file = context.source(path, () => new SearchFile(path, context.log));
+    const file = followSearchFile(context, ownPath ?? SYSTEM_RESOLV_CONF);
 
     return (next) => {
-      const searchListOf: SearchList = ownPath === undefined ? podSearchList(context, file) : () => file.domains;
+      const searchListOf: SearchList = ownPath === undefined ? podSearchList(context, file) : () => file.data;
       return (query) => {
         const domains = zones.covers(query.name) ? searchListOf(query) : undefined;
         const first = domains?.[0];

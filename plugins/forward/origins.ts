@@ -30,7 +30,7 @@ export function readNameservers(file: string, onBadLine: (place: Place, reason: 
 }
 
 /** Polled, not watched: a watch is lost when the file is renamed over or a symlink above it is swapped. */
-export class FollowedFile implements Origin {
+export class NameserverFile implements Origin {
   addresses: readonly Address[] = [];
   problem: string | undefined;
   readonly #path: string;

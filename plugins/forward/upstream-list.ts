@@ -5,7 +5,7 @@ import type { Block, Endpoint, Resource, ServerHandle } from '../../src/plugin/c
 import { addressBytes } from '../../src/wire/address.ts';
 import type { Dialer } from './links/link.ts';
 import type { Options } from './options.ts';
-import { FollowedFile, HostName, type Origin } from './origins.ts';
+import { HostName, NameserverFile, type Origin } from './origins.ts';
 import { isListener, ownService } from './own-addresses.ts';
 import { type LeftOut, UPSTREAMS, type UpstreamGroup, type UpstreamState } from './shared.ts';
 import { leftOutText, statusOf } from './status.ts';
@@ -28,7 +28,7 @@ export class UpstreamList implements Resource, UpstreamGroup {
   readonly #server: ServerHandle;
   readonly #log: Log;
   readonly #origins: Origin[];
-  readonly #behindStub: FollowedFile;
+  readonly #behindStub: NameserverFile;
   readonly #encrypted: Partial<Record<Scheme, (address: Address, options: Options) => Dialer>> = {};
   #byKey = new Map<string, Upstream>();
   #timer: NodeJS.Timeout | undefined;
@@ -38,9 +38,9 @@ export class UpstreamList implements Resource, UpstreamGroup {
     this.#options = options;
     this.#server = server;
     this.#log = log;
-    this.#behindStub = new FollowedFile(RESOLVED_UPSTREAMS, log);
+    this.#behindStub = new NameserverFile(RESOLVED_UPSTREAMS, log);
     this.#origins = options.targets.map((target) => {
-      if (target.kind === 'file') return new FollowedFile(target.path, log);
+      if (target.kind === 'file') return new NameserverFile(target.path, log);
       return target.kind === 'name' ? new HostName(target.address, options.resolvers) : { addresses: [target.address] };
     });
   }
@@ -112,7 +112,7 @@ export class UpstreamList implements Resource, UpstreamGroup {
     };
     for (const origin of this.#origins) {
       const upstreams = origin.addresses.map(admit);
-      if (origin instanceof FollowedFile && upstreams.length > 0 && upstreams.every(isUnusableStub)) {
+      if (origin instanceof NameserverFile && upstreams.length > 0 && upstreams.every(isUnusableStub)) {
         this.#behindStub.update();
         for (const address of this.#behindStub.addresses) admit(address);
       }

@@ -2,12 +2,13 @@ import { ConfigError } from '../../src/common/errors.ts';
 import { FileError } from '../../src/common/text-file.ts';
 import { type Args, readDirective } from '../../src/plugin/args.ts';
 import type { Plugin, SetupContext } from '../../src/plugin/contract.ts';
+import { type FollowedFile, followFile } from '../../src/plugin/followed-file.ts';
 import { replyFilter } from '../../src/plugin/handler.ts';
 import type { Network } from '../../src/wire/address.ts';
 import { Rcode, Type } from '../../src/wire/constants.ts';
 import { moveToFront, shuffle } from './addresses.ts';
 import { balance, type Policy } from './balance.ts';
-import { WeightFile } from './weights.ts';
+import { drawFirst, parseWeights, type Weights } from './weights.ts';
 
 const ROUND_ROBIN: Policy = {
   note: 'Shuffled the addresses, so that clients that take the first one spread out.',
@@ -17,13 +18,13 @@ const ROUND_ROBIN: Policy = {
   arrange: shuffle,
 };
 
-function weighted(file: WeightFile): Policy {
+function weighted(file: FollowedFile<Weights>): Policy {
   return {
     note: 'Drew the first address by weight.',
     othersLast: false,
     comparesNames: true,
     shufflesMx: false,
-    arrange: (addresses) => file.drawFirst(addresses),
+    arrange: (addresses) => drawFirst(addresses, file.data),
   };
 }
 
@@ -42,16 +43,20 @@ function preferring(networks: Network[], first: Policy | undefined): Policy | un
   };
 }
 
-function followWeights({ directive, source, warn, log }: SetupContext, path: string, reloadMs: number): WeightFile {
-  const file = source(`${reloadMs} ${path}`, () => new WeightFile(path, reloadMs, log));
-  try {
-    file.load();
-  } catch (error) {
-    if (!(error instanceof FileError)) throw error;
-    if (reloadMs === 0 || error.code !== 'ENOENT') throw new ConfigError(directive, `loadbalance: ${error.message}`);
-    warn(directive, `loadbalance: ${error.message}; every address weighs 1 until it appears`);
-  }
-  return file;
+function followWeights(context: SetupContext, path: string, intervalMs: number): FollowedFile<Weights> {
+  const { directive, warn } = context;
+  return followFile(context, [], {
+    path,
+    intervalMs,
+    load: ({ read }) => parseWeights(read(path), path),
+    recover(error) {
+      if (!(error instanceof FileError)) throw error;
+      if (intervalMs === 0 || error.code !== 'ENOENT')
+        throw new ConfigError(directive, `loadbalance: ${error.message}`);
+      warn(directive, `loadbalance: ${error.message}; every address weighs 1 until it appears`);
+      return new Map();
+    },
+  });
 }
 
 export default {

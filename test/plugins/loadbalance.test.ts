@@ -156,7 +156,7 @@ describe('weighted', () => {
     const logged = (text) => expect.poll(() => server.logs.join('\n'), { timeout: 10_000 }).toContain(text);
     await logged('every address weighs 1');
     writeFileSync(join(server.dir, 'weights'), 'a.test\n10.0.0.2 255\n');
-    await logged('Read the weights');
+    await logged(`Read ${join(server.dir, 'weights')} again`);
     writeFileSync(join(server.dir, 'weights'), 'a.test\n10.0.0.2 heavy\n', { flag: 'r+' });
     await logged("weights:2: expected a weight from 1 to 255, not 'heavy'");
     expect((await server.tally(50, first))['10.0.0.2']).toBeGreaterThan(40);
