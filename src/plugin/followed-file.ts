@@ -33,7 +33,7 @@ export function followFile<Data>(context: SetupContext, key: unknown, following:
     JSON.stringify([following.path, following.intervalMs, key]),
     () => new FollowedFile(following, context),
   );
-  context.on('start', () => file.refresh());
+  context.on('start', () => file.refresh(following));
   return file;
 }
 
@@ -41,7 +41,7 @@ export class FollowedFile<Data> implements Resource {
   data: Data;
   /** Holds until `data` is replaced. For `query.validWhile`. */
   unchanged: Condition = this.#condition(0);
-  readonly #following: Following<Data>;
+  #following: Following<Data>;
   readonly #log: Log;
   #generation = 0;
   /** Each file as it was when it was last read, for good or ill. */
@@ -69,8 +69,9 @@ export class FollowedFile<Data> implements Resource {
     this.#generation++;
   }
 
-  /** Takes up the files as they are now. */
-  refresh(): void {
+  /** Takes up the files as they are now. The older `following` would keep its whole configuration in memory. */
+  refresh(following: Following<Data>): void {
+    this.#following = following;
     if (this.#isHoldingBack || this.#changes() !== '') this.#reload(undefined);
   }
 

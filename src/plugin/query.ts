@@ -10,6 +10,8 @@ import type { Trace } from './trace.ts';
 
 /** The way to one zone of one server block. It is the same object for every query until a reload. */
 export interface Route {
+  /** No other route in this process has it. */
+  readonly id: number;
   /** Such as `dns://:53`. */
   readonly server: string;
   /** The block's zone that matched, or `dropped` if the server took the query to no block. */
@@ -161,13 +163,14 @@ function sizeLimitOf({ edns }: Request, client: Peer): number {
 
 /** Makes a value once for each route, such as the metric series for its server and zone. */
 export function perRoute<Value>(create: (route: Route) => Value): (route: Route) => Value {
-  const values = new WeakMap<Route, { route: Route; value: Value }>();
-  let last: { route: Route; value: Value } | undefined;
+  const values = new WeakMap<Route, { id: number; value: Value }>();
+  // It names its route by number, because holding one would keep a replaced configuration in memory.
+  let last: { id: number; value: Value } | undefined;
   return (route) => {
-    if (last?.route !== route) {
+    if (last?.id !== route.id) {
       last = values.get(route);
       if (last === undefined) {
-        last = { route, value: create(route) };
+        last = { id: route.id, value: create(route) };
         values.set(route, last);
       }
     }

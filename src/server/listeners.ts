@@ -33,12 +33,14 @@ class Switchboard {
   }
 }
 
+const keyOf = ({ scheme, port }: Port): string => `${scheme} ${port}`;
+
 export class Listeners {
   readonly #udp: UdpTransport;
   readonly #responder: Responder;
   readonly #log: Log;
   readonly #sockets: Sockets;
-  readonly #switchboards = new Map<string, Switchboard>();
+  #switchboards = new Map<string, Switchboard>();
   #httpSites = new Map<string, HttpSite>();
   #ports: Port[] = [];
 
@@ -90,6 +92,8 @@ export class Listeners {
     this.#httpSites = httpSites;
     this.#ports = ports;
     for (const port of ports) this.#switchboard(port).connect(port.sites);
+    // Those of other ports live on only in their sockets, until these close.
+    this.#switchboards = new Map(ports.map((port) => [keyOf(port), this.#switchboard(port)]));
   }
 
   #plan(configuration: Configuration): { ports: Port[]; wanted: WantedSocket[] } {
@@ -147,8 +151,8 @@ export class Listeners {
     }));
   }
 
-  #switchboard({ scheme, port }: Port): Switchboard {
-    const key = `${scheme} ${port}`;
+  #switchboard(port: Port): Switchboard {
+    const key = keyOf(port);
     const switchboard = this.#switchboards.get(key) ?? new Switchboard();
     this.#switchboards.set(key, switchboard);
     return switchboard;

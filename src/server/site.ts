@@ -12,6 +12,8 @@ import { isInZone, Zones } from '../wire/name.ts';
 import type { Request } from '../wire/request.ts';
 import type { ConfiguredBlock } from './block.ts';
 
+let lastRouteId = 0;
+
 export class Site {
   readonly endpoint: Endpoint;
   readonly blocks: readonly ConfiguredBlock[];
@@ -30,6 +32,7 @@ export class Site {
     const server = `${endpoint.scheme}://${hostPortText(endpoint.address, endpoint.port)}`;
     const zonesServed: string[] = [];
     const route = (zone: string, handle: Handler, chain: string[] = []): Route => ({
+      id: ++lastRouteId,
       server,
       zone,
       zonesServed,

@@ -38,7 +38,7 @@ function serve(store: Store) {
   const view = { store, namespaces: new Set<string>(), pods: 'verified', ignoreEmptyService: false } as const;
   const resolver = new Resolver(view, options, new Ranges(options, store), ['10.244.0.1']);
   const handle = createHandler(resolver, store, false, (query) => query.fail(Rcode.REFUSED));
-  const route: Route = { server: '', zone: '.', handle, isCurrent: () => true, reroute: () => route };
+  const route: Route = { id: 0, server: '', zone: '.', handle, isCurrent: () => true, reroute: () => route };
   const client = { protocol: 'tcp', keep: () => client } as Peer;
   return ({ name, type = 'A' }: { name: string; type?: string }) => {
     const query = new Query(Request.from({ name: `${name}.`, type: types.code(type) ?? 0 }), client, route);
