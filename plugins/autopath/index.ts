@@ -3,9 +3,10 @@ import { FileError, readTextFile } from '../../src/common/text-file.ts';
 import { type Args, readDirective } from '../../src/plugin/args.ts';
 import type { Plugin, SetupContext } from '../../src/plugin/contract.ts';
 import type { Query } from '../../src/plugin/query.ts';
+import { canonicalAddress } from '../../src/wire/address.ts';
 import { WireError } from '../../src/wire/bytes.ts';
 import { isInZone, nameIn, Zones } from '../../src/wire/name.ts';
-import { CLUSTER, canonical } from '../kubernetes/shared.ts';
+import { CLUSTER } from '../kubernetes/shared.ts';
 import { followSearchFile, type SearchFile, searchDomainsIn } from './search-file.ts';
 import { walk } from './walk.ts';
 
@@ -41,7 +42,7 @@ function podSearchList({ block, directive, warn }: SetupContext, node: SearchFil
     const zone = zones.match(name);
     if (zone === undefined) return undefined;
     const [address] = client.address.split('%');
-    const namespace = cluster.store.namespaceOfPod(canonical(address));
+    const namespace = cluster.store.namespaceOfPod(canonicalAddress(address));
     if (namespace !== undefined) return [nameIn(`${namespace}.svc`, zone), nameIn('svc', zone), zone, ...node.data];
     trace?.note(`No pod has the address ${address}, so the client's search list is not known.`);
     return undefined;

@@ -4,7 +4,7 @@ import { interfaceAddresses, interfaceAddressesWith } from '../../src/common/int
 import type { Directive } from '../../src/corefile/parse.ts';
 import { type Args, readDirective } from '../../src/plugin/args.ts';
 import type { Binding, Plugin } from '../../src/plugin/contract.ts';
-import { addressBytes, addressText } from '../../src/wire/address.ts';
+import { canonicalAddress } from '../../src/wire/address.ts';
 
 /** Linux allows 15 characters. Digits and dots alone are a mistyped address. */
 const INTERFACE_NAME = /^(?![\d.]+$)(?!localhost$)[^\s/:]{1,15}$/;
@@ -12,7 +12,7 @@ const INTERFACE_NAME = /^(?![\d.]+$)(?!localhost$)[^\s/:]{1,15}$/;
 function addressOrInterface(args: Args): string {
   return args.parsed('an IP address or an interface name', (word) => {
     // Sockets report an address in its shortest spelling, so that is the one to compare with.
-    if (isIP(word)) return word.replace(/^[^%]+/, (address) => addressText(addressBytes(address)));
+    if (isIP(word)) return canonicalAddress(word);
     return INTERFACE_NAME.test(word) || interfaceAddresses().has(word) ? word : undefined;
   });
 }

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { isIP, isIPv6 } from 'node:net';
 import { resolve } from 'node:path';
 import type { Args } from '../../src/plugin/args.ts';
-import { addressBytes, addressText } from '../../src/wire/address.ts';
+import { canonicalAddress } from '../../src/wire/address.ts';
 
 const DEFAULT_PORTS = { dns: 53, tls: 853, https: 443 };
 export type Scheme = keyof typeof DEFAULT_PORTS;
@@ -53,11 +53,7 @@ function splitHostPort(text: string, scheme: Scheme): Address | undefined {
   const host = isIPv6(text) ? text : (bracketed ?? bare);
   const port = digits === undefined ? DEFAULT_PORTS[scheme] : Number(digits);
   if (host === undefined || port < 1 || port > 65535) return undefined;
-  return { scheme, port, host: isIP(host) ? host.replace(/^[^%]+/, shortestSpelling) : host.toLowerCase() };
-}
-
-function shortestSpelling(address: string): string {
-  return addressText(addressBytes(address));
+  return { scheme, port, host: isIP(host) ? canonicalAddress(host) : host.toLowerCase() };
 }
 
 function isPath(word: string): boolean {

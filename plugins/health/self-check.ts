@@ -3,6 +3,7 @@ import { performance } from 'node:perf_hooks';
 import type { Log } from '../../src/common/log.ts';
 import { counter, exponentialBounds, histogram } from '../../src/common/metrics.ts';
 import type { HttpAddress, Resource } from '../../src/plugin/contract.ts';
+import { reachableHost } from '../../src/plugin/http.ts';
 
 const PERIOD_MS = 1000;
 const TIMEOUT_MS = 3000;
@@ -23,7 +24,7 @@ export class SelfCheck implements Resource {
   #timer: NodeJS.Timeout | undefined;
 
   constructor({ host, port }: HttpAddress, log: Log) {
-    this.#address = { host: ['', 'localhost', '0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host, port };
+    this.#address = { host: reachableHost(host), port };
     this.#log = log;
   }
 

@@ -1,6 +1,6 @@
 // The cluster as the page shows it. The records come from the code that answers queries.
 import type { ServerHandle } from '../../src/plugin/contract.ts';
-import { addressBytes, reverseName } from '../../src/wire/address.ts';
+import { addressBytes, isReverseName, reverseName } from '../../src/wire/address.ts';
 import { Type, types } from '../../src/wire/constants.ts';
 import { nameIn } from '../../src/wire/name.ts';
 import { dataText } from '../../src/wire/text/record-text.ts';
@@ -31,7 +31,7 @@ export function clusterReport(server: ServerHandle, { text, offset }: Search): C
   return {
     clusters: clusters.map(({ primaryZone, zones, rangeZones, store }) => ({
       zone: primaryZone,
-      reverseZones: [...zones.filter((zone) => /(^|\.)(in-addr|ip6)\.arpa\.$/.test(zone)), ...rangeZones()],
+      reverseZones: [...zones.filter(isReverseName), ...rangeZones()],
       watches: store.watches().map(({ heardAt, ...watch }) => ({
         ...watch,
         ageSeconds: heardAt === undefined ? undefined : (Date.now() - heardAt) / 1000,

@@ -1,6 +1,7 @@
 // inspect: a page that shows why each query got its answer.
 import { readDirective } from '../../src/plugin/args.ts';
 import type { HttpAddress, Plugin } from '../../src/plugin/contract.ts';
+import { reachableHost } from '../../src/plugin/http.ts';
 import { hostPortText, isLoopback } from '../../src/wire/address.ts';
 import { Recorder } from './recorder.ts';
 import { INSPECTOR } from './shared.ts';
@@ -20,7 +21,7 @@ export default {
       warn(directive, "inspect: under multisocket it sees only the first process's queries, cache and upstreams");
     }
 
-    const url = `http://${hostPortText(['', 'localhost', '0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host, port)}`;
+    const url = `http://${hostPortText(reachableHost(host), port)}`;
     const recorder = service(url, () => new Recorder());
     share(INSPECTOR, url);
     // All that serves the page is loaded at the first request, which may never come.

@@ -4,14 +4,12 @@ import { type Args, readDirective } from '../../src/plugin/args.ts';
 import type { Plugin, SetupContext } from '../../src/plugin/contract.ts';
 import type { Handler } from '../../src/plugin/handler.ts';
 import type { Condition } from '../../src/plugin/query.ts';
-import { IPV4_REVERSE_ZONE, IPV6_REVERSE_ZONE } from '../../src/wire/address.ts';
+import { isReverseName } from '../../src/wire/address.ts';
 import { Rcode, Type } from '../../src/wire/constants.ts';
 import { Zones } from '../../src/wire/name.ts';
 import { CLUSTER, type Cluster } from '../kubernetes/shared.ts';
 import { ZoneAnswers } from './answer.ts';
 import { find, type View } from './names.ts';
-
-const REVERSE_ZONES = new Zones([IPV4_REVERSE_ZONE, IPV6_REVERSE_ZONE]);
 
 interface Options {
   zones: Zones;
@@ -50,7 +48,7 @@ function stillMissing(view: View, name: string, zone: string): Condition {
 }
 
 function createHandler({ zones, apex, ttl, headless, fallthrough }: Options, cluster: Cluster, next: Handler): Handler {
-  const primaryZone = zones.names.find((zone) => !REVERSE_ZONES.covers(zone)) ?? zones.names[0];
+  const primaryZone = zones.names.find((zone) => !isReverseName(zone)) ?? zones.names[0];
   const view: View = { cluster, apex, headless, primaryZone };
   return (query) => {
     const zone = zones.match(query.name);

@@ -2,14 +2,7 @@
 import { isIP } from 'node:net';
 import { addressOfReverseName, addressText } from '../../src/wire/address.ts';
 import { isInZone, labelsOf, nameIn } from '../../src/wire/name.ts';
-import {
-  type Cluster,
-  canonical,
-  type EndpointSlice,
-  endpointsOf,
-  portsOf,
-  type Service,
-} from '../kubernetes/shared.ts';
+import { type Cluster, type EndpointSlice, endpointsOf, portsOf, type Service } from '../kubernetes/shared.ts';
 
 export interface View {
   readonly cluster: Cluster;
@@ -47,7 +40,7 @@ export function find(view: View, name: string, zone: string): Finding {
   if (name === zone) return { exists: true, why: 'This is the top of the zone.' };
   if (isInZone(name, nameIn(view.apex, zone))) return findBelowApex(view, name, zone);
   const address = addressOfReverseName(name);
-  if (address !== undefined) return findAddress(view, canonical(addressText(address)));
+  if (address !== undefined) return findAddress(view, addressText(address));
 
   const labels = labelsOf(name, zone);
   const [namespace, serviceName] = labels.toReversed();

@@ -2,12 +2,12 @@
 import { LRUCache } from 'lru-cache';
 import { andThen, type Handler, type Result } from '../../src/plugin/handler.ts';
 import type { Condition, Query } from '../../src/plugin/query.ts';
+import { isReverseName } from '../../src/wire/address.ts';
 import { write32 } from '../../src/wire/bytes.ts';
 import { Flag, Rcode, Type } from '../../src/wire/constants.ts';
 import { Packet } from '../../src/wire/packet.ts';
 import type { ResourceRecord } from '../../src/wire/record.ts';
 import type { Resolution, Resolver } from './answers/resolver.ts';
-import { isReverse } from './options.ts';
 import { bucketOf } from './store/hash.ts';
 import type { Revisions } from './store/revisions.ts';
 import type { Store } from './store/store.ts';
@@ -115,7 +115,9 @@ export function createHandler(resolver: Resolver, store: Store, zonesMayGrow: bo
   function workOut(query: Query): Result {
     const zone = resolver.zoneOf(query.name);
     if (zone === undefined) {
-      return zonesMayGrow && isReverse(query.name) ? new FallThrough([], store).give(query, store, next) : next(query);
+      return zonesMayGrow && isReverseName(query.name)
+        ? new FallThrough([], store).give(query, store, next)
+        : next(query);
     }
     const answer = prepare(query, resolver.resolve(query, zone, query.trace), store);
     memo.set(query.key, answer);

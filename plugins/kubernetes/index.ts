@@ -1,7 +1,7 @@
 import { interfaceAddresses } from '../../src/common/interfaces.ts';
 import { boundAddresses } from '../../src/plugin/bindings.ts';
 import { type Block, type Plugin, READINESS } from '../../src/plugin/contract.ts';
-import { isLoopback } from '../../src/wire/address.ts';
+import { canonicalAddress, isLoopback } from '../../src/wire/address.ts';
 import { exposes, type View } from './answers/finding.ts';
 import { Resolver } from './answers/resolver.ts';
 import { createHandler } from './handler.ts';
@@ -9,7 +9,6 @@ import { readOptions } from './options.ts';
 import { Ranges } from './ranges.ts';
 import { CLUSTER } from './shared.ts';
 import { sourceFor } from './source.ts';
-import { canonical } from './store/objects.ts';
 
 export default {
   async setup(context) {
@@ -42,5 +41,5 @@ function addressesServed(block: Block): string[] {
   const interfaces = interfaceAddresses();
   const bound = boundAddresses(block, interfaces);
   const addresses = bound.includes('') ? [...interfaces.values()].flat() : bound;
-  return addresses.filter((address) => !isLoopback(address)).map((address) => canonical(address.split('%')[0]));
+  return addresses.filter((address) => !isLoopback(address)).map((address) => canonicalAddress(address.split('%')[0]));
 }

@@ -1,8 +1,8 @@
 import { ConfigError, messageOf } from '../../src/common/errors.ts';
 import { type Args, type OptionTable, readDirective } from '../../src/plugin/args.ts';
 import type { SetupContext } from '../../src/plugin/contract.ts';
-import { IPV4_REVERSE_ZONE, IPV6_REVERSE_ZONE, Network } from '../../src/wire/address.ts';
-import { isInZone, Zones } from '../../src/wire/name.ts';
+import { isReverseName, Network } from '../../src/wire/address.ts';
+import { Zones } from '../../src/wire/name.ts';
 import type { Access, TlsFiles } from './api/credentials.ts';
 import { parseSelector } from './selector.ts';
 
@@ -42,7 +42,7 @@ export function readOptions(context: SetupContext): Options {
   const options = new Options();
   readDirective(directive, (args) => (options.zones = args.zones(context.block.zones)), tableFor(options, context));
 
-  const primaryZone = options.zones.names.find((zone) => !isReverse(zone));
+  const primaryZone = options.zones.names.find((zone) => !isReverseName(zone));
   if (primaryZone === undefined) {
     throw new ConfigError(directive, 'kubernetes: name a zone that is not a reverse zone, such as cluster.local');
   }
@@ -110,10 +110,6 @@ function tableFor(options: Options, context: SetupContext): OptionTable {
     resyncperiod: 'was removed in CoreDNS 1.7; delete the line',
     transfer: 'is not supported: Corelet does not transfer cluster zones',
   };
-}
-
-export function isReverse(name: string): boolean {
-  return isInZone(name, IPV4_REVERSE_ZONE) || isInZone(name, IPV6_REVERSE_ZONE);
 }
 
 function parseUrl(word: string): string | undefined {

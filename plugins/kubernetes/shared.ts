@@ -3,7 +3,7 @@ import { Slot } from '../../src/plugin/contract.ts';
 import type { ResourceRecord } from '../../src/wire/record.ts';
 import type { Store } from './store/store.ts';
 
-export { canonical, type EndpointSlice, endpointsOf, portsOf, type Service } from './store/objects.ts';
+export { type EndpointSlice, endpointsOf, portsOf, type Service } from './store/objects.ts';
 
 export interface Cluster {
   /** Live, and to be read only. */

@@ -2,7 +2,7 @@
 import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { WireError } from './bytes.ts';
-import { labelsOf } from './name.ts';
+import { isInZone, labelsOf } from './name.ts';
 
 export const IPV4_REVERSE_ZONE = 'in-addr.arpa.';
 export const IPV6_REVERSE_ZONE = 'ip6.arpa.';
@@ -28,6 +28,14 @@ export function addressText(bytes: Uint8Array): string {
   return bytes.length === 4 ? bytes.join('.') : ipaddr.fromByteArray([...bytes]).toString();
 }
 
+/** The same for a sound address that is text already, so that it can be compared. A `%zone` stays. */
+export function canonicalAddress(address: string): string {
+  if (!address.includes(':')) return address;
+  const zoneAt = address.indexOf('%');
+  if (zoneAt >= 0) return canonicalAddress(address.slice(0, zoneAt)) + address.slice(zoneAt);
+  return new URL(`http://[${address}]`).hostname.slice(1, -1);
+}
+
 /** Whether `host` is `localhost`, or an address that never leaves the machine. */
 export function isLoopback(host: string): boolean {
   return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
@@ -45,6 +53,10 @@ export function reverseName(address: Uint8Array, bits: number = address.length *
     ? [...address].slice(0, bits / 8)
     : [...Buffer.from(address).toString('hex', 0, 16)].slice(0, bits / 4);
   return [...labels.reverse(), isIPv4 ? IPV4_REVERSE_ZONE : IPV6_REVERSE_ZONE].join('.');
+}
+
+export function isReverseName(name: string): boolean {
+  return isInZone(name, IPV4_REVERSE_ZONE) || isInZone(name, IPV6_REVERSE_ZONE);
 }
 
 /** The address that a whole, lower-case reverse name stands for. */

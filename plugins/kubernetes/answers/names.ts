@@ -1,5 +1,7 @@
 // Which names exist in a forward zone: https://github.com/kubernetes/dns/blob/master/docs/specification.md
-import { canonical, keyOf } from '../store/objects.ts';
+
+import { canonicalAddress } from '../../../src/wire/address.ts';
+import { keyOf } from '../store/objects.ts';
 import { isAddress } from '../store/trim.ts';
 import { empty, exposes, type Finding, missing, type Target, type View } from './finding.ts';
 import { listed, titleOf, whyNoNamespace } from './reasons.ts';
@@ -35,7 +37,7 @@ function findPod(view: View, namespace: string, label: string): Finding {
   if (!/^[0-9a-f-]+$/.test(label) || !isAddress(address)) {
     return missing(() => `'${label}' is not an IP address written with hyphens`);
   }
-  const target = { address: canonical(address), host: `${label}.${namespace}.pod`, port: 0 };
+  const target = { address: canonicalAddress(address), host: `${label}.${namespace}.pod`, port: 0 };
   if (view.pods === 'insecure') {
     const why = (): string => `'pods insecure' takes ${address} from the name, and looks for no pod`;
     return { is: 'addresses', targets: [target], subjects: [], why, anyPort: true };

@@ -1,13 +1,12 @@
 // Works out the answer to one question from the store. It is the slow path: the handler keeps what it returns.
 
 import type { Trace } from '../../../src/plugin/trace.ts';
-import { addressOfReverseName, addressText } from '../../../src/wire/address.ts';
+import { addressOfReverseName, addressText, isReverseName } from '../../../src/wire/address.ts';
 import { Class, Rcode, Type, types } from '../../../src/wire/constants.ts';
 import { isInZone, labelsOf } from '../../../src/wire/name.ts';
 import { nameRecord, type Question, type ResourceRecord, type Sections } from '../../../src/wire/record.ts';
-import { isReverse, type Options } from '../options.ts';
+import type { Options } from '../options.ts';
 import type { Ranges } from '../ranges.ts';
-import { canonical } from '../store/objects.ts';
 import { empty, type Finding, missing, type View } from './finding.ts';
 import { findName, findNameservers } from './names.ts';
 import { nameserverRecords, recordsAt, soaOf } from './records.ts';
@@ -53,7 +52,7 @@ export class Resolver {
       note?.('cluster zones are not transferred');
       return { action: 'reply', rcode: Rcode.REFUSED, sections: {}, subjects: [] };
     }
-    const reverse = isReverse(name);
+    const reverse = isReverseName(name);
     const hostZone = { name: reverse ? primaryZone : zone, ttl };
     if (reverse) note?.(this.#describeReverseZone(name, zone));
 
@@ -83,7 +82,7 @@ export class Resolver {
   #findReverse(name: string, zone: string): Finding {
     const address = addressOfReverseName(name);
     if (address !== undefined) {
-      return findAddress(this.#view, canonical(addressText(address)), this.#ranges.mayBeEndpoint(address));
+      return findAddress(this.#view, addressText(address), this.#ranges.mayBeEndpoint(address));
     }
     return name === zone ? empty(() => 'this is the top of the zone') : missing(() => 'this is not a whole address');
   }

@@ -1,7 +1,7 @@
 // Where the API server is, and how to prove who we are.
 import { readFile } from 'node:fs/promises';
 import type { RequestOptions } from 'node:https';
-import { isIPv6 } from 'node:net';
+import { hostPortText } from '../../../src/wire/address.ts';
 
 export type Access =
   | { readonly via: 'cluster' }
@@ -43,7 +43,7 @@ export function inCluster(env: NodeJS.ProcessEnv = process.env, directory: strin
         'name one with "kubeconfig FILE" or "endpoint URL", or use "manifests PATH"',
     );
   }
-  const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  const server = `https://${hostPortText(host, Number(port))}`;
   return async () => {
     const [token, ca] = await Promise.all([readFile(`${directory}/token`, 'utf8'), readFile(`${directory}/ca.crt`)]);
     return { server, options: { ca, headers: { Authorization: `Bearer ${token.trim()}` } } };

@@ -1,6 +1,5 @@
 import { addressText, Network } from '../../../src/wire/address.ts';
 import { hash } from '../store/hash.ts';
-import { canonical } from '../store/objects.ts';
 
 export type Family = 'IPv4' | 'IPv6';
 
@@ -30,7 +29,7 @@ export function allocate(
   const usable = size - 3;
   for (let attempt = 0; attempt < usable; attempt++) {
     bytes.writeUInt32BE(low + 2 + ((hash(key) + attempt) % usable), bytes.length - 4);
-    const address = canonical(addressText(bytes));
+    const address = addressText(bytes);
     if (!isTaken(address)) return address;
   }
   return undefined;

@@ -113,11 +113,6 @@ export function addressesOf(slice: EndpointSlice): string[] {
   });
 }
 
-/** The one spelling of an IP address that is stored and looked up (RFC 5952). */
-export function canonical(address: string): string {
-  return address.includes(':') ? new URL(`http://[${address}]`).hostname.slice(1, -1) : address;
-}
-
 /** A label may not end in a hyphen, so `fd01::` becomes `fd01--0`. */
 function dashed(address: string): string {
   const label = address.replace(/[.:]/g, '-');

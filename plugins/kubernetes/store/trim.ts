@@ -1,9 +1,9 @@
 // From an object as the API server sends it to the few fields that DNS needs.
 import { isIP } from 'node:net';
 import type { KubernetesObject, V1EndpointSlice, V1Pod, V1Service, V1ServiceCIDR } from '@kubernetes/client-node';
+import { canonicalAddress } from '../../../src/wire/address.ts';
 import {
   type ClusterObject,
-  canonical,
   type Endpoint,
   type EndpointSlice,
   type Kind,
@@ -49,10 +49,10 @@ function trimService({ spec, status }: V1Service, namespace: string, name: strin
     namespace,
     name,
     type,
-    clusterIPs: type === 'ClusterIP' ? given.filter(isAddress).map(canonical) : NONE,
+    clusterIPs: type === 'ClusterIP' ? given.filter(isAddress).map(canonicalAddress) : NONE,
     externalName: type === 'ExternalName' ? (spec?.externalName ?? '').toLowerCase() : '',
     ports: shared(trimPorts(spec?.ports)),
-    external: external.length === 0 ? NONE : external.map((host) => (isAddress(host) ? canonical(host) : host)),
+    external: external.length === 0 ? NONE : external.map((host) => (isAddress(host) ? canonicalAddress(host) : host)),
   };
 }
 
@@ -68,7 +68,7 @@ function trimSlice(raw: Partial<V1EndpointSlice>, namespace: string, name: strin
     const podName = podNames ? (targetRef?.name ?? '') : '';
     const label = (hostname || (podName.length <= MAX_LABEL_LENGTH ? podName : '')).toLowerCase();
     for (const address of addresses ?? []) {
-      if (isAddress(address)) ready.push({ address: canonical(address), label });
+      if (isAddress(address)) ready.push({ address: canonicalAddress(address), label });
     }
   }
   return {
@@ -88,7 +88,7 @@ function trimPod({ metadata, status }: V1Pod, namespace: string, name: string): 
     kind: 'Pod',
     namespace,
     name,
-    address: isAddress(address) ? canonical(address) : '',
+    address: isAddress(address) ? canonicalAddress(address) : '',
     terminating: Boolean(metadata?.deletionTimestamp),
   };
 }

@@ -1,11 +1,10 @@
 // The Corefile that the cluster runs.
 import type { V1ConfigMap, V1Deployment } from '@kubernetes/client-node';
-import { isReverse } from '../../../plugins/kubernetes/options.ts';
 import { configErrorsIn, type Place } from '../../common/errors.ts';
 import { decodeText } from '../../common/text-file.ts';
 import { parseZones } from '../../corefile/keys.ts';
 import { type Directive, parseCorefile } from '../../corefile/parse.ts';
-import { hostPortText } from '../../wire/address.ts';
+import { hostPortText, isReverseName } from '../../wire/address.ts';
 import { checkCorefile } from '../findings.ts';
 import type { Api } from './api.ts';
 import { DNS_NAMESPACE, type DnsService, selects } from './dns-service.ts';
@@ -40,7 +39,7 @@ export async function readLiveCorefile(api: Api, service: DnsService | undefined
     const text = decodeText(Buffer.from(found.data.Corefile));
     const blocks = blocksOf(text);
     const zones = blocks?.flatMap(({ kubernetes }) => kubernetes?.zones ?? []);
-    return { configMap, text, blocks, clusterDomain: zones?.find((zone) => !isReverse(zone))?.slice(0, -1) };
+    return { configMap, text, blocks, clusterDomain: zones?.find((zone) => !isReverseName(zone))?.slice(0, -1) };
   }
   throw new NotMade(`there is no Corefile in ConfigMap ${DNS_NAMESPACE}/${[...names].join(' or ')}`);
 }
