@@ -4,7 +4,7 @@ import { addressBytes, isReverseName, reverseName } from '../../src/wire/address
 import { Type, types } from '../../src/wire/constants.ts';
 import { nameIn } from '../../src/wire/name.ts';
 import { dataText } from '../../src/wire/text/record-text.ts';
-import { CLUSTER, type Cluster, endpointsOf, portsOf, type Service } from '../kubernetes/shared.ts';
+import { CLUSTER, type Cluster, type Service } from '../kubernetes/shared.ts';
 import { pageOf, type Search } from './paging.ts';
 import type { ClusterReport, Example, RecordSet, ServiceRow } from './protocol.ts';
 
@@ -74,7 +74,7 @@ function questionsAbout(cluster: Cluster, service: Service): [name: string, type
   const name = dnsNameOf(cluster, service);
   if (service.type === 'ExternalName') return [[name, Type.CNAME]];
   const slices = service.type === 'Headless' ? cluster.store.slicesOf(service).slice(0, FEW) : [];
-  const endpoints = slices.flatMap(endpointsOf).slice(0, FEW);
+  const endpoints = slices.flatMap(cluster.endpointsOf).slice(0, FEW);
   const hosts = new Set([name, ...endpoints.map(({ label }) => `${label}.${name}`)]);
   const each = (names: string[], ...codes: number[]): [string, number][] =>
     names.flatMap((owner) => codes.map((code): [string, number] => [owner, code]));
@@ -89,7 +89,7 @@ function questionsAbout(cluster: Cluster, service: Service): [name: string, type
 }
 
 function portNames(cluster: Cluster, service: Service): string[] {
-  const named = portsOf(service).filter(({ name }) => name !== '');
+  const named = cluster.portsOf(service).filter(({ name }) => name !== '');
   return named.map(({ name, protocol }) => `_${name}._${protocol}.${dnsNameOf(cluster, service)}`);
 }
 

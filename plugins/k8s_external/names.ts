@@ -2,7 +2,7 @@
 import { isIP } from 'node:net';
 import { addressOfReverseName, addressText } from '../../src/wire/address.ts';
 import { isInZone, labelsOf, nameIn } from '../../src/wire/name.ts';
-import { type Cluster, type EndpointSlice, endpointsOf, portsOf, type Service } from '../kubernetes/shared.ts';
+import type { Cluster, Service } from '../kubernetes/shared.ts';
 
 export interface View {
   readonly cluster: Cluster;
@@ -66,7 +66,7 @@ function findService(view: View, service: Service, prefix: readonly string[], zo
 function targetsOf(view: View, service: Service, prefix: readonly string[], zone: string): Target[] {
   const host = nameIn(`${service.name}.${service.namespace}`, zone);
   if (service.external.length > 0) {
-    const ports = matchingPorts(service, prefix);
+    const ports = view.cluster.matchingPorts(service, prefix);
     return service.external.flatMap((place) =>
       ports.map((port) =>
         isIP(place) ? { host, address: place, port } : { host: `${place}.`, address: undefined, port },
@@ -75,20 +75,12 @@ function targetsOf(view: View, service: Service, prefix: readonly string[], zone
   }
   if (!view.headless || service.type !== 'Headless') return [];
   return view.cluster.store.slicesOf(service).flatMap((slice) => {
-    const ports = matchingPorts(slice, prefix);
-    return endpointsOf(slice)
+    const ports = view.cluster.matchingPorts(slice, prefix);
+    return view.cluster
+      .endpointsOf(slice)
       .filter(({ label }) => prefix.length !== 1 || label === prefix[0])
       .flatMap(({ address, label }) => ports.map((port) => ({ host: nameIn(label, host), address, port })));
   });
-}
-
-/** The underscores are optional, and one on its own matches anything. Having no ports counts as having port 0. */
-function matchingPorts(owner: Service | EndpointSlice, prefix: readonly string[]): number[] {
-  const [name = '', protocol = ''] = prefix.length === 2 ? prefix.map((label) => label.replace(/^_/, '')) : [];
-  const ports = owner.ports === '' ? [{ name: '', protocol: '', port: 0 }] : portsOf(owner);
-  return ports
-    .filter((each) => (name === '' || each.name === name) && (protocol === '' || each.protocol === protocol))
-    .map(({ port }) => port);
 }
 
 function findAddress({ cluster, primaryZone }: View, address: string): Finding {

@@ -9,6 +9,7 @@ import { readOptions } from './options.ts';
 import { Ranges } from './ranges.ts';
 import { CLUSTER } from './shared.ts';
 import { sourceFor } from './source.ts';
+import { endpointsOf, matchingPorts, portsOf } from './store/objects.ts';
 
 export default {
   async setup(context) {
@@ -22,6 +23,9 @@ export default {
     context.share(READINESS, { name: 'kubernetes', isReady: () => store.synced });
     context.share(CLUSTER, {
       store,
+      endpointsOf,
+      portsOf,
+      matchingPorts,
       zones: options.zones.names,
       primaryZone: options.primaryZone,
       ttl: options.ttl,

@@ -1,13 +1,19 @@
-// What other plugins can ask of `kubernetes`. Importing this file loads only the readers of its objects.
+// What other plugins can ask of `kubernetes`. Importing this file loads none of the plugin.
 import { Slot } from '../../src/plugin/contract.ts';
 import type { ResourceRecord } from '../../src/wire/record.ts';
+import type { Endpoint, EndpointSlice, Port, Service } from './store/objects.ts';
 import type { Store } from './store/store.ts';
 
-export { type EndpointSlice, endpointsOf, portsOf, type Service } from './store/objects.ts';
+export type { Service };
 
 export interface Cluster {
   /** Live, and to be read only. */
   readonly store: Store;
+  /** These unpack what the store keeps as text. */
+  endpointsOf(slice: EndpointSlice): Endpoint[];
+  portsOf(owner: Service | EndpointSlice): Port[];
+  /** The numbers of the ports that the labels in front of a service's name ask for. */
+  matchingPorts(owner: Service | EndpointSlice, prefix: readonly string[]): number[];
   /** The directive's zones, as written. */
   readonly zones: readonly string[];
   /** The first of them that is not a reverse zone. */

@@ -25,8 +25,8 @@ async function loadedBy(...lines) {
   const urls = readFileSync(join(server.directory, 'loaded'), 'utf8');
   const distinct = (pattern) => [...new Set(urls.match(pattern))].sort();
   return {
-    // A plugin's shared.js holds only what it offers to others; that of kubernetes adds the readers of its objects.
-    plugins: distinct(/(?<=\/dist\/plugins\/)\w+(?=\/(?!shared\.js|store\/objects\.js))/g),
+    // A plugin's shared.js holds only what it offers to others.
+    plugins: distinct(/(?<=\/dist\/plugins\/)\w+(?=\/(?!shared\.js))/g),
     libraries: distinct(/(?<=\/node_modules\/)(@[^/]+\/)?[^/]+/g),
     protocols: distinct(/(?<=^node:)(tls|https|http2|http)$/gm),
   };

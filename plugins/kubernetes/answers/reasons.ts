@@ -1,6 +1,6 @@
 // The wording of denials, for `corelet explain` and the inspector.
 import { didYouMean } from '../../../src/common/suggest.ts';
-import { keyOf, portsOf, type Service } from '../store/objects.ts';
+import { keyOf, portAskedFor, portsOf, type Service } from '../store/objects.ts';
 import { exposes, type View } from './finding.ts';
 
 const MAX_LISTED = 5;
@@ -41,7 +41,8 @@ export function whyNothingReady(view: View, service: Service): string {
   return notReady === 1 ? 'its only endpoint is not ready' : `none of its ${notReady} endpoints is ready`;
 }
 
-export function whyNoPort(view: View, service: Service, name: string, protocol: string): string {
+export function whyNoPort(view: View, service: Service, prefix: readonly string[]): string {
+  const { name, protocol } = portAskedFor(prefix);
   const ports = (service.type === 'Headless' ? view.store.slicesOf(service) : [service]).flatMap(portsOf);
   const named = ports.filter((port) => port.name !== '').map((port) => `_${port.name}._${port.protocol}`);
   const has = named.length === 0 ? 'it has no named ports' : `it has ${listed(named)}`;

@@ -2,7 +2,7 @@
 
 import { WireError } from '../../../src/wire/bytes.ts';
 import { canonicalName } from '../../../src/wire/name.ts';
-import { type EndpointSlice, endpointsOf, keyOf, portsOf, type Service } from '../store/objects.ts';
+import { type EndpointSlice, endpointsOf, keyOf, matchingPorts, type Service } from '../store/objects.ts';
 import { isAddress } from '../store/trim.ts';
 import { exposes, type Finding, hostOf, missing, type Target, type View } from './finding.ts';
 import { counted, listed, titleOf, whyNoNamespace, whyNoPort, whyNoService, whyNothingReady } from './reasons.ts';
@@ -32,18 +32,16 @@ export function findService(view: View, namespace: string, name: string, prefix:
   }
 
   const endpoint = prefix.length === 1 ? prefix[0] : undefined;
-  // The underscores are optional, and one on its own matches anything.
-  const [port = '', protocol = ''] = prefix.length === 2 ? prefix.map((label) => label.replace(/^_/, '')) : [];
   const targets =
     headless || endpoint !== undefined
-      ? slices.flatMap((slice) => endpointTargets(slice, endpoint, matchingPorts(slice, port, protocol)))
-      : matchingPorts(service, port, protocol).flatMap((number) => clusterTargets(service, number));
+      ? slices.flatMap((slice) => endpointTargets(slice, endpoint, matchingPorts(slice, prefix)))
+      : matchingPorts(service, prefix).flatMap((number) => clusterTargets(service, number));
 
   if (targets.length > 0) {
     return { is: 'addresses', targets, subjects: [key], why: () => describe(view, service, endpoint) };
   }
   if (endpoint !== undefined) return missing(() => whyNoEndpoint(view, service, endpoint), key);
-  if (prefix.length === 2) return missing(() => whyNoPort(view, service, port, protocol), key);
+  if (prefix.length === 2) return missing(() => whyNoPort(view, service, prefix), key);
   return missing(() => `${title} has no cluster IP`, key);
 }
 
@@ -66,14 +64,6 @@ function asName(externalName: string): string | undefined {
     if (error instanceof WireError) return undefined;
     throw error;
   }
-}
-
-/** Something with no ports at all still has addresses, so it counts as having port 0. */
-function matchingPorts(owner: Service | EndpointSlice, name: string, protocol: string): number[] {
-  const ports = owner.ports === '' ? [{ name: '', protocol: '', port: 0 }] : portsOf(owner);
-  return ports
-    .filter((each) => (name === '' || each.name === name) && (protocol === '' || each.protocol === protocol))
-    .map((each) => each.port);
 }
 
 function describe(view: View, service: Service, endpoint: string | undefined): string {

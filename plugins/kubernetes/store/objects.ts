@@ -94,6 +94,24 @@ export function portsOf({ ports }: Service | EndpointSlice): Port[] {
   });
 }
 
+/** The port that `_PORT._PROTOCOL` asks for. The underscores are optional, and an empty part matches anything. */
+export function portAskedFor(prefix: readonly string[]): { name: string; protocol: string } {
+  const [name = '', protocol = ''] = prefix.length === 2 ? prefix.map((label) => label.replace(/^_/, '')) : [];
+  return { name, protocol };
+}
+
+/**
+ * `prefix` holds the labels in front of a service's name. Something with no ports at all still has addresses, so it
+ * counts as having port 0.
+ */
+export function matchingPorts(owner: Service | EndpointSlice, prefix: readonly string[]): number[] {
+  const { name, protocol } = portAskedFor(prefix);
+  const ports = owner.ports === '' ? [{ name: '', protocol: '', port: 0 }] : portsOf(owner);
+  return ports
+    .filter((each) => (name === '' || each.name === name) && (protocol === '' || each.protocol === protocol))
+    .map((each) => each.port);
+}
+
 /** An empty label stands for the one that is made from the address. */
 export function packEndpoints(endpoints: readonly Endpoint[]): string {
   return endpoints.map(({ address, label }) => (label === '' ? address : `${address}/${label}`)).join(' ');
