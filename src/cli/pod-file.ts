@@ -1,7 +1,7 @@
 // The files that `resolvconf` and `explain --pod` read.
 import { readFileSync } from 'node:fs';
-import { readManifests } from '../../plugins/kubernetes/manifests/read.ts';
 import { ConfigError, UserError } from '../common/errors.ts';
+import { readManifests } from '../common/manifest.ts';
 import { decodeText, readTextFile } from '../common/text-file.ts';
 import { POD_SPEC_PATHS, type PodDns, readPodDns, valueAt } from '../resolver/pod.ts';
 import { parseResolvConf, type ResolvConf } from '../resolver/resolv-conf.ts';

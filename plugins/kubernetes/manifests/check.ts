@@ -1,8 +1,9 @@
 // The checks that an API server would make on the fields that DNS reads. Other fields are not looked at.
+
+import { isFields, type Manifest, type Path } from '../../../src/common/manifest.ts';
 import { didYouMean } from '../../../src/common/suggest.ts';
 import type { Kind } from '../store/objects.ts';
 import { isAddress, SERVICE_NAME_LABEL } from '../store/trim.ts';
-import { isFields, type Manifest, type Path } from './read.ts';
 
 /** Checks a value that is present, and returns it in its usual spelling. */
 type Rule = (value: unknown, path: Path, manifest: Manifest) => unknown;

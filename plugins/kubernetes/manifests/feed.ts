@@ -3,11 +3,11 @@ import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConfigError, messageOf, type Place } from '../../../src/common/errors.ts';
 import type { Log } from '../../../src/common/log.ts';
+import { readManifests } from '../../../src/common/manifest.ts';
 import { fileVersion, readTextFile } from '../../../src/common/text-file.ts';
 import type { Feed, Selection } from '../feed.ts';
 import type { Change, Emit } from '../store/objects.ts';
 import { changesFrom } from './cluster.ts';
-import { readManifests } from './read.ts';
 
 const POLL_MS = 250;
 

@@ -1,6 +1,6 @@
 // From the text of a YAML or JSON file to the Kubernetes objects in it, each able to name its own lines.
 import { type Document, isNode, LineCounter, parseAllDocuments } from 'yaml';
-import { ConfigError, messageOf } from '../../../src/common/errors.ts';
+import { ConfigError, messageOf } from './errors.ts';
 
 export type Path = readonly (string | number)[];
 export type Fields = Record<string, unknown>;
