@@ -1,17 +1,10 @@
-// chaos: the names in class CH by which a server tells its version and its host (RFC 4892).
-import { randomInt } from 'node:crypto';
 import { hostname } from 'node:os';
+import { shuffled } from '../../src/common/lists.ts';
 import { VERSION } from '../../src/common/version.ts';
 import { readDirective } from '../../src/plugin/args.ts';
 import type { Plugin } from '../../src/plugin/contract.ts';
 import { Class, Rcode, Type } from '../../src/wire/constants.ts';
 import { textRecord } from '../../src/wire/record.ts';
-
-function shuffled(texts: readonly string[]): string[] {
-  const result: string[] = [];
-  for (const text of texts) result.splice(randomInt(result.length + 1), 0, text);
-  return result;
-}
 
 export default {
   setup({ directive, block }) {

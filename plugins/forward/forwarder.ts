@@ -1,5 +1,6 @@
 // Takes a query in: refuses it, joins it to an identical one, or starts a flight for it.
 import { countLimitReached, LIMITS } from '../../src/common/limits.ts';
+import { shuffled } from '../../src/common/lists.ts';
 import type { Query } from '../../src/plugin/query.ts';
 import { Rcode, Type } from '../../src/wire/constants.ts';
 import { ExtendedError, extendedError, NO_OPTIONS, OptionCode, optSize } from '../../src/wire/edns.ts';
@@ -141,13 +142,4 @@ function unreachable(query: Query, cause: string | undefined): Reply {
 
 function isHealthy(upstream: Upstream): boolean {
   return upstream.healthy;
-}
-
-function shuffled(upstreams: readonly Upstream[]): Upstream[] {
-  const order = upstreams.slice();
-  for (let i = order.length - 1; i > 0; i--) {
-    const j = Math.floor(Math.random() * (i + 1));
-    [order[i], order[j]] = [order[j], order[i]];
-  }
-  return order;
 }

@@ -1,4 +1,6 @@
 // From what is at a name to the reply.
+
+import { distinct } from '../../src/common/lists.ts';
 import { andThen, type Result } from '../../src/plugin/handler.ts';
 import type { Query } from '../../src/plugin/query.ts';
 import { Flag, Rcode, Type } from '../../src/wire/constants.ts';
@@ -97,8 +99,4 @@ export class ZoneAnswers {
       minimum: this.#ttl,
     });
   }
-}
-
-function distinct(targets: readonly Target[], identity: (target: Target) => string): Target[] {
-  return [...new Map(targets.map((target) => [identity(target), target])).values()];
 }

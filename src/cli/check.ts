@@ -2,6 +2,7 @@
 import { placeText } from '../common/errors.ts';
 import { printable } from '../common/log.ts';
 import { FileError } from '../common/text-file.ts';
+import { counted } from '../common/words.ts';
 import { chooseCorefile } from './corefile-source.ts';
 import { type BlockOrder, checkCorefile, type Finding, type Report } from './findings.ts';
 import { type Command, parseFlags, portFlag } from './flags.ts';
@@ -35,10 +36,8 @@ async function run(args: string[]): Promise<number> {
 }
 
 function reportLines({ findings, blocks }: Report, file: string): string[] {
-  const tally = (severity: Finding['severity']): string => {
-    const { length } = findings.filter((finding) => finding.severity === severity);
-    return `${length || 'no'} ${severity}${length === 1 ? '' : 's'}`;
-  };
+  const tally = (severity: Finding['severity']): string =>
+    counted(findings.filter((finding) => finding.severity === severity).length, severity);
   const paragraphs = [...findings.map(findingLines), ...blocks.map(blockLines)];
   return [...paragraphs.flatMap((lines) => [...lines, '']), `${file}: ${tally('error')}, ${tally('warning')}`];
 }

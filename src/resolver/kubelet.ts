@@ -1,5 +1,6 @@
 // How the kubelet builds a pod's resolv.conf: choose a base by dnsPolicy, merge dnsConfig in, then apply the limits.
 
+import { distinct } from '../common/lists.ts';
 import { isLoopback } from '../wire/address.ts';
 import { type PodDns, RESOLVER_LIMITS } from './pod.ts';
 import { optionName, type ResolvConf } from './resolv-conf.ts';
@@ -90,7 +91,7 @@ function merge(base: ResolvConf, own: ResolvConf): ResolvConf {
   return {
     nameservers: distinct([...base.nameservers, ...own.nameservers]),
     search: distinct([...base.search, ...own.search]),
-    options: [...new Map([...base.options, ...own.options].map((option) => [optionName(option), option])).values()],
+    options: distinct([...base.options, ...own.options], optionName),
   };
 }
 
@@ -122,8 +123,4 @@ export function nodeWarnings({ host: { search } = EMPTY, clusterDomain }: Kubele
   const limits = `${room} domains, ${RESOLVER_LIMITS.searchLength} characters in one, ${RESOLVER_LIMITS.searchLineLength} in all`;
   const text = `the node's search list is over the limits of ${limits} (event CheckLimitsForResolvConf)`;
   return isOver ? [{ kind: 'node limit', text }] : [];
-}
-
-function distinct(words: readonly string[]): string[] {
-  return [...new Set(words)];
 }

@@ -9,10 +9,6 @@ export function titleOf({ namespace, name }: Pick<Service, 'name' | 'namespace'>
   return `Service ${keyOf(namespace, name)}`;
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function listed(items: readonly string[]): string {
   const unique = [...new Set(items)];
   const more = unique.length - MAX_LISTED;

@@ -1,5 +1,6 @@
 // From what is at a name to the records of one type.
 
+import { distinct } from '../../../src/common/lists.ts';
 import { Type } from '../../../src/wire/constants.ts';
 import { nameIn } from '../../../src/wire/name.ts';
 import {
@@ -68,8 +69,4 @@ function addressesOf(targets: readonly Target[], zone: Zone): ResourceRecord[] {
   return distinct(targets, ({ host, address }) => `${host} ${address}`).map(({ host, address }) =>
     addressRecord(nameIn(host, zone.name), zone.ttl, address),
   );
-}
-
-function distinct(targets: readonly Target[], identity: (target: Target) => string): Target[] {
-  return [...new Map(targets.map((target) => [identity(target), target])).values()];
 }

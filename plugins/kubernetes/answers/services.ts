@@ -1,11 +1,12 @@
 // Names under `svc`: [ENDPOINT. | _PORT._PROTOCOL.]SERVICE.NAMESPACE.svc.ZONE
 
+import { counted } from '../../../src/common/words.ts';
 import { WireError } from '../../../src/wire/bytes.ts';
 import { canonicalName } from '../../../src/wire/name.ts';
 import { type EndpointSlice, endpointsOf, keyOf, matchingPorts, type Service } from '../store/objects.ts';
 import { isAddress } from '../store/trim.ts';
 import { exposes, type Finding, hostOf, missing, type Target, type View } from './finding.ts';
-import { counted, listed, titleOf, whyNoNamespace, whyNoPort, whyNoService, whyNothingReady } from './reasons.ts';
+import { listed, titleOf, whyNoNamespace, whyNoPort, whyNoService, whyNothingReady } from './reasons.ts';
 
 /** `prefix` holds the labels in front of the service's name: none, one or two. */
 export function findService(view: View, namespace: string, name: string, prefix: readonly string[]): Finding {

@@ -2,13 +2,14 @@
 import type { V1ConfigMap, V1Deployment } from '@kubernetes/client-node';
 import { configErrorsIn, type Place } from '../../common/errors.ts';
 import { decodeText } from '../../common/text-file.ts';
+import { counted } from '../../common/words.ts';
 import { parseZones } from '../../corefile/keys.ts';
 import { type Directive, parseCorefile } from '../../corefile/parse.ts';
 import { hostPortText, isReverseName } from '../../wire/address.ts';
 import { checkCorefile } from '../findings.ts';
 import type { Api } from './api.ts';
 import { DNS_NAMESPACE, type DnsService, selects } from './dns-service.ts';
-import { counted, type Finding, NotMade, type Outcome, reasonNotMade } from './report.ts';
+import { type Finding, NotMade, type Outcome, reasonNotMade } from './report.ts';
 
 export interface LiveBlock {
   readonly zones: readonly string[];

@@ -1,7 +1,8 @@
 // The Service that pods send their queries to, and whether anything is behind it.
 import type { V1EndpointSlice, V1ObjectMeta, V1Service } from '@kubernetes/client-node';
+import { counted } from '../../common/words.ts';
 import type { Api } from './api.ts';
-import { counted, type Finding, type Outcome, reasonNotMade } from './report.ts';
+import { type Finding, type Outcome, reasonNotMade } from './report.ts';
 
 export const DNS_NAMESPACE = 'kube-system';
 

@@ -2,13 +2,14 @@
 import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
 import { FileError, readTextFile } from '../../common/text-file.ts';
+import { counted } from '../../common/words.ts';
 import { nodeWarnings } from '../../resolver/kubelet.ts';
 import { RESOLVER_LIMITS, valueAt } from '../../resolver/pod.ts';
 import { type ParsedResolvConf, parseResolvConf } from '../../resolver/resolv-conf.ts';
 import { isLoopback } from '../../wire/address.ts';
 import { Rcode, rcodes } from '../../wire/constants.ts';
 import { type Probe, probe } from './probe.ts';
-import { type Check, checkOf, counted, type Finding, type Outcome } from './report.ts';
+import { type Check, checkOf, type Finding, type Outcome } from './report.ts';
 
 export const SYSTEM_RESOLV_CONF = '/etc/resolv.conf';
 

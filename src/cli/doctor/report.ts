@@ -1,4 +1,5 @@
 // What a check comes to, and how it is printed.
+import { counted } from '../../common/words.ts';
 
 export interface Finding {
   /** A fault breaks lookups. A warning breaks some programs, or may be meant. */
@@ -43,10 +44,6 @@ export async function attempt(name: string, make: () => Promise<Outcome>): Promi
 export function reasonNotMade(caught: unknown): string {
   if (caught instanceof NotMade) return caught.message;
   throw caught;
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count || 'no'} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function reportLines(checks: readonly Check[]): string[] {

@@ -1,10 +1,11 @@
 // Goes through all pods and workloads, and puts each finding once under the object that a user would edit.
 import type { KubernetesObject } from '@kubernetes/client-node';
+import { counted } from '../../common/words.ts';
 import { POD_SPEC_PATHS, readPodDns, valueAt } from '../../resolver/pod.ts';
 import { isLoopback } from '../../wire/address.ts';
 import type { Api } from './api.ts';
 import { type ClusterFacts, type PodOrTemplate, type Trap, trapsOf, vacantServerTrap } from './pod-traps.ts';
-import { counted, type Finding, NotMade, type Outcome, reasonNotMade } from './report.ts';
+import { type Finding, NotMade, type Outcome, reasonNotMade } from './report.ts';
 
 const LISTS = {
   Deployment: '/apis/apps/v1/deployments',
