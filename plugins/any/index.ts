@@ -2,11 +2,11 @@
 import { readDirective } from '../../src/plugin/args.ts';
 import type { Plugin } from '../../src/plugin/contract.ts';
 import { Rcode, Type } from '../../src/wire/constants.ts';
-import { record, textRecord } from '../../src/wire/record.ts';
+import { record, textData } from '../../src/wire/record.ts';
 
 const TTL = 8482;
 /** HINFO's data is two strings, laid out as a TXT record's are. */
-const HINFO_DATA = textRecord('.', TTL, 'ANY obsoleted', 'See RFC 8482').data;
+const HINFO_DATA = textData(['ANY obsoleted', 'See RFC 8482']);
 
 export default {
   setup({ directive }) {

@@ -1,6 +1,7 @@
 import { LIMITS } from '../../src/common/limits.ts';
 import { type Args, readDirective } from '../../src/plugin/args.ts';
 import type { SetupContext } from '../../src/plugin/contract.ts';
+import { MAX_TTL } from '../../src/wire/constants.ts';
 import { Zones } from '../../src/wire/name.ts';
 
 export interface StoreOptions {
@@ -43,8 +44,6 @@ export interface CacheOptions {
 const MINUTE_MS = 60_000;
 /** RFC 2308 7.1. */
 const LONGEST_FAILURE_MS = 5 * MINUTE_MS;
-/** RFC 2181 8. */
-const LONGEST_TTL = 2 ** 31 - 1;
 /** As in CoreDNS, a smaller capacity counts as this one. */
 const SMALLEST_CAPACITY = 1024;
 /** What a short answer costs to keep. */
@@ -65,7 +64,7 @@ export function readOptions({ directive, block, warn }: SetupContext): CacheOpti
 
   function readArgs(args: Args): void {
     if (/^[+-]?\d+$/.test(args.peek() ?? '')) {
-      options.success.maxTtl = args.integer(1, LONGEST_TTL);
+      options.success.maxTtl = args.integer(1, MAX_TTL);
       options.denial.maxTtl = options.success.maxTtl;
     } else if (/^\d+[smh]$/.test(args.peek() ?? '')) {
       warn(directive, `cache: '${args.peek()}' is read as a zone; a TTL is a number of seconds with no unit`);
@@ -75,8 +74,8 @@ export function readOptions({ directive, block, warn }: SetupContext): CacheOpti
 
   function readStore(args: Args, store: StoreOptions): void {
     store.capacity = Math.max(args.integer(0), SMALLEST_CAPACITY);
-    if (args.remaining > 0) store.maxTtl = args.integer(1, LONGEST_TTL);
-    if (args.remaining > 0) store.minTtl = args.integer(0, LONGEST_TTL);
+    if (args.remaining > 0) store.maxTtl = args.integer(1, MAX_TTL);
+    if (args.remaining > 0) store.minTtl = args.integer(0, MAX_TTL);
     if (store.capacity * TYPICAL_ENTRY_BYTES > LIMITS.cache_bytes) {
       const limit = `${LIMITS.cache_bytes / 2 ** 20} MiB`;
       warn(args.place, `cache: a store holds at most ${limit}, which is fewer than ${store.capacity} entries`);
@@ -127,7 +126,7 @@ function readStale(args: Args): StaleOptions {
   const windowMs = args.remaining > 0 ? args.duration(0, Number.MAX_SAFE_INTEGER) : 60 * MINUTE_MS;
   const mode = args.remaining > 0 ? args.parsed('immediate or verify', parseMode) : 'immediate';
   const timeoutMs = mode === 'verify' && args.remaining > 0 ? args.duration() : 0;
-  const ttl = args.remaining > 0 ? args.duration(0, LONGEST_TTL * 1000) / 1000 : 0;
+  const ttl = args.remaining > 0 ? args.duration(0, MAX_TTL * 1000) / 1000 : 0;
   if (!Number.isInteger(ttl)) throw args.error('the TTL must be a whole number of seconds');
   const recheckMs = args.remaining > 0 ? args.duration(0, LONGEST_FAILURE_MS) : 0;
   return { windowMs, verify: mode === 'verify', timeoutMs, ttl, recheckMs };

@@ -1,7 +1,7 @@
 // Which replies are kept, where, and for how long.
 import type { Query } from '../../src/plugin/query.ts';
 import { Flag, Rcode, rcodes, Type } from '../../src/wire/constants.ts';
-import { type EdnsOption, OptionCode } from '../../src/wire/edns.ts';
+import { type EdnsOption, isScopedSubnet, OptionCode } from '../../src/wire/edns.ts';
 import type { Packet } from '../../src/wire/packet.ts';
 import type { Reply } from '../../src/wire/reply.ts';
 import type { ReplyKind } from '../../src/wire/reply-kind.ts';
@@ -66,9 +66,4 @@ export function optionsToPassOn({ options, rcode }: Reply): EdnsOption[] | undef
   const isFailure = rcode !== Rcode.NOERROR && rcode !== Rcode.NXDOMAIN;
   const kept = options.filter((option) => (isFailure && option.code === OptionCode.EDE) || isScopedSubnet(option));
   return kept.length === 0 ? undefined : kept;
-}
-
-/** The option's fourth byte is the length of the prefix that the answer holds for. */
-function isScopedSubnet({ code, data }: EdnsOption): boolean {
-  return code === OptionCode.SUBNET && data[3] !== 0;
 }

@@ -3,7 +3,7 @@ import { countLimitReached, LIMITS } from '../../src/common/limits.ts';
 import { shuffled } from '../../src/common/lists.ts';
 import type { Query } from '../../src/plugin/query.ts';
 import { Rcode, Type } from '../../src/wire/constants.ts';
-import { ExtendedError, extendedError, NO_OPTIONS, OptionCode, optSize } from '../../src/wire/edns.ts';
+import { ExtendedError, extendedError, isScopedSubnet, optSize } from '../../src/wire/edns.ts';
 import type { Reply } from '../../src/wire/reply.ts';
 import type { Request } from '../../src/wire/request.ts';
 import { Flight, type FlightOwner } from './flight.ts';
@@ -69,7 +69,7 @@ export class Forwarder implements FlightOwner {
         resolve(query.fail(Rcode.SERVFAIL, outcome));
         continue;
       }
-      if (isForOneSubnet(outcome)) query.markVolatile();
+      if (outcome.options?.some(isScopedSubnet)) query.markVolatile();
       // Plugins change a reply on its way back, so each client needs its own.
       resolve(i === 0 ? outcome : outcome.clone());
     }
@@ -127,11 +127,6 @@ function mergeKey({ key, request, client }: Query, flags: number): string {
 /** Whether anything but an OPT record follows the question, as TSIG does. */
 function hasOtherRecords({ length, questionEnd, edns }: Request): boolean {
   return length > questionEnd + (edns === undefined ? 0 : optSize(edns.options));
-}
-
-/** A scope above zero says that other clients may be due another answer (RFC 7871 7.3.1). */
-function isForOneSubnet({ options = NO_OPTIONS }: Reply): boolean {
-  return options.length > 0 && options.some(({ code, data }) => code === OptionCode.SUBNET && data[3] > 0);
 }
 
 function unreachable(query: Query, cause: string | undefined): Reply {

@@ -4,15 +4,15 @@ import { isIP } from 'node:net';
 import dnsPacket, { type Answer } from 'dns-packet';
 import type { DnsRecord } from '../../src/plugin/index.ts';
 import { addressBytes } from '../../src/wire/address.ts';
-import { classes, HEADER_SIZE, Type, types } from '../../src/wire/constants.ts';
+import { classes, HEADER_SIZE, MAX_TTL, Type, types } from '../../src/wire/constants.ts';
 import { parseName } from '../../src/wire/name.ts';
 import { RECORD_FIELDS_SIZE } from '../../src/wire/packet.ts';
 import type { ResourceRecord } from '../../src/wire/record.ts';
+import { textData } from '../../src/wire/record.ts';
 import { checkData } from '../../src/wire/record-data.ts';
 import { Writer } from '../../src/wire/writer.ts';
 import { describe } from './describe.ts';
 
-const MAX_TTL = 2 ** 31 - 1;
 /** In a message that holds only one record, owned by the root. */
 const DATA_OFFSET = HEADER_SIZE + 1 + RECORD_FIELDS_SIZE;
 const NAME_TYPES = new Set<number>([Type.CNAME, Type.DNAME, Type.NS, Type.PTR]);
@@ -74,18 +74,10 @@ function encodeChecked(type: number, data: unknown): Buffer | undefined {
   }
 }
 
-/** A string holds 255 bytes at most, and a record at least one string (RFC 1035 3.3.14). */
+/** A record holds at least one string (RFC 1035 3.3.14). */
 function encodeText(strings: unknown[]): Buffer | undefined {
-  const writer = new Writer();
-  for (const text of strings.length === 0 ? [''] : strings) {
-    if (typeof text !== 'string' && !Buffer.isBuffer(text)) return undefined;
-    const bytes = Buffer.from(text);
-    for (let at = 0; at === 0 || at < bytes.length; at += 255) {
-      const piece = bytes.subarray(at, at + 255);
-      writer.u8(piece.length).bytes(piece);
-    }
-  }
-  return writer.finish();
+  if (!strings.every((text) => typeof text === 'string' || Buffer.isBuffer(text))) return undefined;
+  return textData(strings.length === 0 ? [''] : strings);
 }
 
 function encode(type: number, data: unknown): Buffer {

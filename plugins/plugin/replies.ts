@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { didYouMean } from '../../src/common/suggest.ts';
 import type * as User from '../../src/plugin/index.ts';
 import type { Query } from '../../src/plugin/query.ts';
-import { Flag, rcodes } from '../../src/wire/constants.ts';
+import { Flag, MAX_RCODE, rcodes } from '../../src/wire/constants.ts';
 import type { ResourceRecord, Sections } from '../../src/wire/record.ts';
 import type { Reply } from '../../src/wire/reply.ts';
 import { describe } from './describe.ts';
@@ -31,7 +31,7 @@ export function fromPlainReply(value: unknown, query: Query, downstream: Reply |
   if (stray !== undefined) throw new Error(`a reply has no field '${stray}'${didYouMean(stray, FIELDS)}`);
   const { rcode: rcodeName = 'NOERROR', authoritative = true, ...lists } = value as Record<string, unknown>;
   const rcode = rcodes.code(String(rcodeName));
-  if (rcode === undefined || rcode > 0xfff) throw new Error(`${describe(rcodeName)} is not an rcode`);
+  if (rcode === undefined || rcode > MAX_RCODE) throw new Error(`${describe(rcodeName)} is not an rcode`);
   if (typeof authoritative !== 'boolean') throw new Error("'authoritative' is true or false");
   const sections: Sections = {
     answers: recordsIn(lists, 'answers'),

@@ -2,13 +2,10 @@
 import type { Args } from '../../src/plugin/args.ts';
 import { onReply } from '../../src/plugin/handler.ts';
 import type { Query } from '../../src/plugin/query.ts';
-import { classes, type Mnemonics, Rcode, rcodes, types } from '../../src/wire/constants.ts';
+import { classes, MAX_TTL, type Mnemonics, Rcode, rcodes, types } from '../../src/wire/constants.ts';
 import { mapRecords, type Reply } from '../../src/wire/reply.ts';
 import { readMatch, readNameTest } from './patterns.ts';
 import type { Rule } from './rule.ts';
-
-/** RFC 2181 8. */
-const MAX_TTL = 2 ** 31 - 1;
 
 function readQuestionRule(args: Args, field: 'type' | 'class', mnemonics: Mnemonics): Rule {
   const from = args.parsed(`a ${field}`, mnemonics.code);

@@ -3,7 +3,7 @@ import { type Args, readDirective } from '../../src/plugin/args.ts';
 import type { SetupContext } from '../../src/plugin/contract.ts';
 import { type Regex, readRegex } from '../../src/plugin/regex.ts';
 import { WireError } from '../../src/wire/bytes.ts';
-import { Class, classes, Rcode, rcodes, Type, types } from '../../src/wire/constants.ts';
+import { Class, classes, MAX_RCODE, Rcode, rcodes, Type, types } from '../../src/wire/constants.ts';
 import { type EdnsOption, extendedError } from '../../src/wire/edns.ts';
 import { Zones } from '../../src/wire/name.ts';
 import { parseRecord } from '../../src/wire/text/parse-record.ts';
@@ -11,9 +11,6 @@ import { checkField } from './data.ts';
 import { parseTemplate } from './language/parse.ts';
 import type { Statement } from './language/tree.ts';
 import { TemplateError } from './language/values.ts';
-
-/** An rcode has twelve bits (RFC 6891 6.1.3). */
-const MAX_RCODE = 0xfff;
 
 export interface RecordTemplate {
   readonly section: 'answer' | 'authority' | 'additional';

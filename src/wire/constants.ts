@@ -4,6 +4,10 @@ export const HEADER_SIZE = 12;
 export const MAX_MESSAGE_SIZE = 65535;
 /** What every client accepts over UDP (RFC 1035 4.2.1). EDNS can raise it. */
 export const CLASSIC_UDP_SIZE = 512;
+/** RFC 2181 8. */
+export const MAX_TTL = 2 ** 31 - 1;
+/** An rcode has twelve bits (RFC 6891 6.1.3). */
+export const MAX_RCODE = 0xfff;
 
 // biome-ignore format: a table
 export const Type = {

@@ -35,6 +35,11 @@ export function extendedError(code: number, text = ''): EdnsOption {
   return { code: OptionCode.EDE, data: Buffer.concat([Buffer.of(code >> 8, code), Buffer.from(text)]) };
 }
 
+/** Whether a reply's option says that other clients may be due another answer: a scope above zero (RFC 7871 7.3.1). */
+export function isScopedSubnet({ code, data }: EdnsOption): boolean {
+  return code === OptionCode.SUBNET && data[3] !== 0;
+}
+
 /** Reads the OPT record whose TYPE field is at `at` and whose data ends at `end`. The options own their bytes. */
 export function readOpt(bytes: Buffer, at: number, end: number): Edns {
   return {

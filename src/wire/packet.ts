@@ -1,5 +1,5 @@
 import { copyOf, read16, read32, WireError } from './bytes.ts';
-import { HEADER_SIZE, MAX_MESSAGE_SIZE, Type } from './constants.ts';
+import { HEADER_SIZE, MAX_MESSAGE_SIZE, MAX_TTL, Type } from './constants.ts';
 import { readName } from './name-reader.ts';
 import type { Question, ResourceRecord, Sections } from './record.ts';
 import { expandData, writeData } from './record-data.ts';
@@ -66,7 +66,7 @@ export class Packet {
   ttlAt(record: number): number {
     const ttl = read32(this.bytes, this.index[record] + TTL_OFFSET);
     // RFC 2181 8: a TTL with its top bit set counts as zero.
-    return ttl > 0x7fffffff ? 0 : ttl;
+    return ttl > MAX_TTL ? 0 : ttl;
   }
 
   /** Where a record's name begins. One past the last record gives the end of the packet. */

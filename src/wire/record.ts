@@ -48,8 +48,8 @@ export function srvRecord(name: string, ttl: number, { priority, weight, port, t
   return record(name, Type.SRV, ttl, new Writer().u16(priority).u16(weight).u16(port).name(target).finish());
 }
 
-/** A TXT record. A string over 255 bytes is split, as the format demands (RFC 1035 3.3). */
-export function textRecord(name: string, ttl: number, ...strings: string[]): ResourceRecord {
+/** The data of a TXT record. A string over 255 bytes is split, as the format demands (RFC 1035 3.3). */
+export function textData(strings: readonly (string | Buffer)[]): Buffer {
   const writer = new Writer();
   for (const bytes of strings.map((text) => Buffer.from(text))) {
     for (let at = 0; at === 0 || at < bytes.length; at += 255) {
@@ -57,7 +57,11 @@ export function textRecord(name: string, ttl: number, ...strings: string[]): Res
       writer.u8(piece.length).bytes(piece);
     }
   }
-  return record(name, Type.TXT, ttl, writer.finish());
+  return writer.finish();
+}
+
+export function textRecord(name: string, ttl: number, ...strings: string[]): ResourceRecord {
+  return record(name, Type.TXT, ttl, textData(strings));
 }
 
 export interface Soa {
