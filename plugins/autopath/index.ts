@@ -3,14 +3,13 @@ import { FileError, readTextFile } from '../../src/common/text-file.ts';
 import { type Args, readDirective } from '../../src/plugin/args.ts';
 import type { Plugin, SetupContext } from '../../src/plugin/contract.ts';
 import type { Query } from '../../src/plugin/query.ts';
+import { SYSTEM_RESOLV_CONF } from '../../src/resolver/well-known.ts';
 import { canonicalAddress } from '../../src/wire/address.ts';
 import { WireError } from '../../src/wire/bytes.ts';
 import { isInZone, nameIn, Zones } from '../../src/wire/name.ts';
 import { CLUSTER } from '../kubernetes/shared.ts';
 import { followSearchFile, type SearchFile, searchDomainsIn } from './search-file.ts';
 import { walk } from './walk.ts';
-
-const SYSTEM_RESOLV_CONF = '/etc/resolv.conf';
 
 /** The search domains of a query's client, if they are known. */
 type SearchList = (query: Query) => readonly string[] | undefined;

@@ -2,11 +2,10 @@
 import { interfaceAddresses } from '../../src/common/interfaces.ts';
 import { boundAddresses } from '../../src/plugin/bindings.ts';
 import type { Block, Endpoint, ServerHandle } from '../../src/plugin/contract.ts';
+import { DOCKER_RESOLVER } from '../../src/resolver/well-known.ts';
 import { CLUSTER } from '../kubernetes/shared.ts';
 import type { Address } from './targets.ts';
 
-/** Docker redirects this address to its own resolver, even in a container that listens on every address. */
-const DOCKER_RESOLVER = '127.0.0.11';
 /** A packet sent to the unspecified address arrives on loopback. */
 const ALIASES = new Map([
   ['0.0.0.0', '127.0.0.1'],

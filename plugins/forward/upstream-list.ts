@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '../../src/common/log.ts';
 import type { Block, Endpoint, Resource, ServerHandle } from '../../src/plugin/contract.ts';
+import { RESOLVED_STUBS, RESOLVED_UPSTREAMS } from '../../src/resolver/well-known.ts';
 import { addressBytes } from '../../src/wire/address.ts';
 import type { Dialer } from './links/link.ts';
 import type { Options } from './options.ts';
@@ -15,9 +16,6 @@ import { Upstream } from './upstream.ts';
 const POLL_MS = 1000;
 /** How long the start waits for host names. One that takes longer joins when it is known. */
 const OPEN_WAIT_MS = 3000;
-const RESOLVED_STUBS = ['127.0.0.53', '127.0.0.54'];
-/** Where systemd-resolved lists the servers behind its stub. */
-const RESOLVED_UPSTREAMS = '/run/systemd/resolve/resolv.conf';
 
 export class UpstreamList implements Resource, UpstreamGroup {
   upstreams: readonly Upstream[] = [];

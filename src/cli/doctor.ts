@@ -1,7 +1,8 @@
 // `corelet doctor`: what is wrong with DNS on this host and in a cluster. It only reads.
 import { printable } from '../common/log.ts';
+import { SYSTEM_RESOLV_CONF } from '../resolver/well-known.ts';
 import { examineCluster } from './doctor/cluster.ts';
-import { examineHost, SYSTEM_RESOLV_CONF } from './doctor/host.ts';
+import { examineHost } from './doctor/host.ts';
 import { reportLines } from './doctor/report.ts';
 import { type Command, parseFlags } from './flags.ts';
 

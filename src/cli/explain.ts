@@ -3,6 +3,7 @@ import { isIP } from 'node:net';
 import { messageOf } from '../common/errors.ts';
 import { printable } from '../common/log.ts';
 import { podResolvConf, resolvConfText } from '../resolver/kubelet.ts';
+import { SYSTEM_RESOLV_CONF } from '../resolver/well-known.ts';
 import { questionOf } from '../story/inquire.ts';
 import { isTruncated, walkSearchList } from '../story/pod-walk.ts';
 import type { Inquiry } from '../story/story.ts';
@@ -112,7 +113,7 @@ async function explainPod(
   const conf = podResolvConf(pod, {
     clusterDns: ['(cluster DNS)'],
     clusterDomain: flags['cluster-domain'] ?? informant.clusterDomain ?? 'cluster.local',
-    host: readNodeResolvConf(flags['resolv-conf'] ?? '/etc/resolv.conf'),
+    host: readNodeResolvConf(flags['resolv-conf'] ?? SYSTEM_RESOLV_CONF),
   });
   // A reverse lookup is made with a whole name, so it has no search list to walk.
   const { name, type } = questionOf(inquiry);

@@ -2,6 +2,7 @@
 import { isIP } from 'node:net';
 import { printable } from '../common/log.ts';
 import { podResolvConf, resolvConfText } from '../resolver/kubelet.ts';
+import { SYSTEM_RESOLV_CONF } from '../resolver/well-known.ts';
 import { type Command, parseFlags, UsageError } from './flags.ts';
 import { readNodeResolvConf, readPods } from './pod-file.ts';
 
@@ -18,7 +19,7 @@ Warnings go to standard error. The flags stand for the kubelet's settings, and '
 const FLAGS = {
   'cluster-dns': { type: 'string', default: '' },
   'cluster-domain': { type: 'string', default: 'cluster.local' },
-  'resolv-conf': { type: 'string', default: '/etc/resolv.conf' },
+  'resolv-conf': { type: 'string', default: SYSTEM_RESOLV_CONF },
   'node-ip': { type: 'string', default: '' },
 } as const;
 

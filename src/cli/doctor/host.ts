@@ -6,16 +6,13 @@ import { counted } from '../../common/words.ts';
 import { nodeWarnings } from '../../resolver/kubelet.ts';
 import { RESOLVER_LIMITS, valueAt } from '../../resolver/pod.ts';
 import { type ParsedResolvConf, parseResolvConf } from '../../resolver/resolv-conf.ts';
+import { DOCKER_RESOLVER, RESOLVED_STUBS, RESOLVED_UPSTREAMS, SYSTEM_RESOLV_CONF } from '../../resolver/well-known.ts';
 import { isLoopback } from '../../wire/address.ts';
 import { Rcode, rcodes } from '../../wire/constants.ts';
 import { type Probe, probe } from './probe.ts';
 import { type Check, checkOf, type Finding, type Outcome } from './report.ts';
 
-export const SYSTEM_RESOLV_CONF = '/etc/resolv.conf';
-
 const NAMES = { file: 'resolv.conf', servers: 'nameservers', search: 'search domains' };
-const DOCKER_RESOLVER = '127.0.0.11';
-const SYSTEMD_STUBS = ['127.0.0.53', '127.0.0.54'];
 
 export async function examineHost(file: string, clusterDns: readonly string[]): Promise<Check[]> {
   let conf: ParsedResolvConf;
@@ -87,9 +84,7 @@ function serverLineFindings(file: string, conf: ParsedResolvConf, clusterDns: re
       );
     }
     if (server !== stub || (file === SYSTEM_RESOLV_CONF && dockerHasOwnDns())) return [];
-    const real = SYSTEMD_STUBS.includes(server)
-      ? '/run/systemd/resolve/resolv.conf'
-      : "a file with the stub's upstreams";
+    const real = RESOLVED_STUBS.includes(server) ? RESOLVED_UPSTREAMS : "a file with the stub's upstreams";
     return warning(
       `${server} is a stub on loopback, which containers can't reach. They may miss names that only it can route, ` +
         "such as a VPN's, and a DNS pod that inherits this file forwards to itself.",
