@@ -1,7 +1,7 @@
 // Whether an upstream is this very server, so that a query sent there would come straight back.
 import { interfaceAddresses } from '../../src/common/interfaces.ts';
 import { boundAddresses } from '../../src/plugin/bindings.ts';
-import type { Block, Endpoint, ServerHandle } from '../../src/plugin/contract.ts';
+import type { Endpoint, ServerHandle, SetupContext } from '../../src/plugin/contract.ts';
 import { DOCKER_RESOLVER } from '../../src/resolver/well-known.ts';
 import { CLUSTER } from '../kubernetes/shared.ts';
 import type { Address } from './targets.ts';
@@ -12,17 +12,26 @@ const ALIASES = new Map([
   ['::', '::1'],
 ]);
 
-export function isListener({ scheme, host: written, port }: Address, endpoints: readonly Endpoint[]): boolean {
+export function isListener(
+  { scheme, host: written, port }: Address,
+  endpoints: readonly Endpoint[],
+  listInterfaces: () => Map<string, string[]> = interfaceAddresses,
+): boolean {
   const host = ALIASES.get(written) ?? written;
   return endpoints.some(
-    (own) => own.scheme === scheme && own.port === port && (own.address === '' ? isLocal(host) : own.address === host),
+    (own) =>
+      own.scheme === scheme &&
+      own.port === port &&
+      (own.address === '' ? isLocal(host, listInterfaces) : own.address === host),
   );
 }
 
-/** Where a block will listen, as far as the Corefile tells before anything is open. */
-export function plannedEndpoints(block: Block): Endpoint[] {
-  const addresses = boundAddresses(block, interfaceAddresses());
-  return block.keys.flatMap(({ scheme, port }) => addresses.map((address) => ({ scheme, address, port })));
+/** The same test before anything is open, as far as the Corefile tells. */
+export function willListenAt(address: Address, { block, runsElsewhere }: SetupContext): boolean {
+  const interfaces = runsElsewhere ? new Map([['lo', ['127.0.0.1', '::1']]]) : interfaceAddresses();
+  const bound = boundAddresses(block, interfaces);
+  const endpoints = block.keys.flatMap(({ scheme, port }) => bound.map((own) => ({ scheme, address: own, port })));
+  return isListener(address, endpoints, () => interfaces);
 }
 
 /** The `namespace/name` of the Service with this ClusterIP, if this server is one of its endpoints. */
@@ -36,7 +45,7 @@ export function ownService({ host }: Address, server: ServerHandle): string | un
   return undefined;
 }
 
-function isLocal(host: string): boolean {
+function isLocal(host: string, listInterfaces: () => Map<string, string[]>): boolean {
   if (host.startsWith('127.')) return host !== DOCKER_RESOLVER;
-  return [...interfaceAddresses().values()].some((addresses) => addresses.includes(host));
+  return [...listInterfaces().values()].some((addresses) => addresses.includes(host));
 }

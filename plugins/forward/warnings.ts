@@ -7,7 +7,7 @@ import { addressBytes, hostPortText } from '../../src/wire/address.ts';
 import { Rcode } from '../../src/wire/constants.ts';
 import type { Options } from './options.ts';
 import { readNameservers } from './origins.ts';
-import { isListener, plannedEndpoints } from './own-addresses.ts';
+import { willListenAt } from './own-addresses.ts';
 import type { Address } from './targets.ts';
 
 const PRIVATE_RANGES = ['private', 'uniqueLocal', 'carrierGradeNat', 'linkLocal', 'loopback'];
@@ -20,14 +20,13 @@ export function warnOfTraps(directive: Directive, options: Options, context: Set
   );
 
   // A file's addresses are judged when the server runs, since the file here may not be the one that it gets.
-  const endpoints = plannedEndpoints(context.block);
-  for (const { host, port } of written.filter((address) => isListener(address, endpoints))) {
+  for (const { host, port } of written.filter((address) => willListenAt(address, context))) {
     warn(`${hostPortText(host, port)} is this server itself, so it will be left out; name another resolver`);
   }
 
   const used = [...written, ...listed].filter(
     (address) =>
-      !isListener(address, endpoints) && !options.exclude.some((range) => range.contains(addressBytes(address.host))),
+      !willListenAt(address, context) && !options.exclude.some((range) => range.contains(addressBytes(address.host))),
   );
   const [inside, outside] = [used.find(isPrivate), used.find((address) => !isPrivate(address))];
   if (inside && outside && options.policy !== 'sequential' && !options.failoverRcodes.includes(Rcode.NXDOMAIN)) {

@@ -68,6 +68,8 @@ export interface SetupContext {
   readonly log: Log;
   readonly server: ServerHandle;
 
+  /** The Corefile is only being checked, for another machine, so this one's addresses say nothing about it. */
+  readonly runsElsewhere: boolean;
   /** Notes something that is allowed but probably not meant. */
   warn(place: Place, text: string): void;
   /** A path from the Corefile, made absolute: from the block's `root`, else from the working directory. */

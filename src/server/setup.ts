@@ -29,7 +29,7 @@ export interface SetupOptions {
   readonly log: Log;
   readonly server: ServerHandle;
   readonly pool: ResourcePool;
-  /** Where the file at an absolute path is really looked for. */
+  /** Given for a Corefile that runs on another machine: where the file at an absolute path is looked for instead. */
   readonly locate?: (path: string) => string;
   readonly primary?: Primary | undefined;
 }
@@ -114,7 +114,7 @@ class Setup {
   }
 
   #context(name: string, directives: Directive[], written: ServerBlock, block: ConfiguredBlock): SetupContext {
-    const { catalog, server, log, locate = (path) => path } = this.#options;
+    const { catalog, server, log, locate } = this.#options;
     const { lease, warnings, hooks, httpSites } = this.configuration;
     const rank = (plugin: string): number => this.#rank(plugin);
     return {
@@ -124,7 +124,8 @@ class Setup {
       server,
       log: new Log(log, `plugin/${name}`),
       warn: (place, text) => void warnings.push({ place, text }),
-      path: (path) => locate(resolve(block.settings.root ?? '', path)),
+      runsElsewhere: locate !== undefined,
+      path: (path) => (locate ?? resolve)(resolve(block.settings.root ?? '', path)),
       order: catalog.plugins.map((entry) => entry.name),
       insert: (link, side, anchor) => block.insert(link, rank(anchor) + (side === 'before' ? -0.25 : 0.25)),
       source: (key, create) => lease.take('source', `${name} ${key}`, create),

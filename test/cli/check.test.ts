@@ -5,6 +5,8 @@ import { describe, expect, it } from 'vitest';
 import { plugins } from '../../plugins/index.ts';
 import { COREDNS_PLUGINS } from '../../src/cli/coredns-plugins.ts';
 import { checkCorefile } from '../../src/cli/findings.ts';
+import { interfaceAddresses } from '../../src/common/interfaces.ts';
+import { isLoopback } from '../../src/wire/address.ts';
 import { PROJECT_ROOT, runCorelet } from '../rig/corelet.ts';
 import { tempDir } from '../rig/temp.ts';
 import { fencedBlocks, namedFiles } from '../support/markdown.ts';
@@ -134,6 +136,15 @@ describe('a Corefile that runs elsewhere', () => {
     expect(findings.map(({ message }) => message)).toEqual(
       expect.arrayContaining(like(/custom.*override/, /^the file .* is not on this machine/, /HOST_IP/)),
     );
+  });
+
+  it("is its own upstream by its own lines, not by this machine's addresses", async () => {
+    const selfForwards = async (text) =>
+      (await checkCorefile(text, { elsewhere: true })).findings.filter(({ message }) => /itself/.test(message));
+    for (const address of [...interfaceAddresses().values()].flat()) {
+      expect(await selfForwards(`. {\nforward . ${address}\n}`)).toHaveLength(isLoopback(address) ? 1 : 0);
+    }
+    expect(await selfForwards('. {\nbind 192.0.2.1\nforward . 192.0.2.1\n}')).toHaveLength(1);
   });
 
   it("never runs this machine's modules", async () => {

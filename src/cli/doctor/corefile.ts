@@ -27,8 +27,6 @@ export interface LiveCorefile {
 
 /** How `check` words what CoreDNS has and Corelet lacks. That is no fault in a cluster that runs CoreDNS. */
 const ONLY_IN_COREDNS = /(is|are) not supported|is a CoreDNS plugin|plugin for CoreDNS/;
-/** `check` compares an upstream with this host's addresses, but a DNS pod may well forward to its host. */
-const UPSTREAM_IS_THIS_HOST = /^forward: (?!127\.|0\.0\.0\.0|\[::1?\])\S+ is this server itself/;
 /** Every stock Corefile has this line. The file is the node's, and no part of the Corefile. */
 const FORWARD_TO_NODE = /^forward\s+\S+\s+"?\/etc\/resolv\.conf"?\s*($|[{#])/;
 
@@ -89,7 +87,6 @@ export async function checkLiveCorefile(live: LiveCorefile, dnsAddresses: readon
   const notMade: string[] = [];
   let summary = `ConfigMap ${DNS_NAMESPACE}/${live.configMap}, ${counted(live.blocks?.length ?? 0, 'server block')}`;
   for (const { severity, line, message, source } of report.findings) {
-    if (UPSTREAM_IS_THIS_HOST.test(message)) continue;
     const add = (severity: Finding['severity'], effect: string): void =>
       void findings.push(
         findingIn(live, { line }, { severity, problem: `${message}.${effect}`, fix: `Change '${source}'` }),
