@@ -17,12 +17,12 @@ export const readImport: ImportReader = (pattern) => {
   }
 };
 
-export function isGlob(pattern: string): boolean {
+function isGlob(pattern: string): boolean {
   return /[*?]/.test(pattern);
 }
 
 /** The paths that match, sorted. A relative pattern starts from the folder of the file that holds it. */
-export function importedPaths(pattern: Token): string[] {
+function importedPaths(pattern: Token): string[] {
   const { text } = pattern;
   const base = isAbsolute(text) ? parse(text).root : dirname(pattern.file);
   if (/\[.*\]/.test(text) || text.split('*').length > 2 || text.split('?').length > 2) {

@@ -3,7 +3,7 @@ import { isIP } from 'node:net';
 import { didYouMean } from '../common/suggest.ts';
 import type { ResolvConf } from './resolv-conf.ts';
 
-export const DNS_POLICIES = ['ClusterFirst', 'ClusterFirstWithHostNet', 'Default', 'None'] as const;
+const DNS_POLICIES = ['ClusterFirst', 'ClusterFirstWithHostNet', 'Default', 'None'] as const;
 /** What resolvers can take. The API server holds a `dnsConfig` to these, and the kubelet the merged result. */
 export const RESOLVER_LIMITS = { nameservers: 3, searches: 32, searchLength: 253, searchLineLength: 2048 };
 

@@ -4,7 +4,7 @@ import { type Child, el } from './dom.ts';
 export type Tone = 'good' | 'denied' | 'bad' | 'plain';
 
 /** The one word for an outcome, which is either that word or a phrase such as `NOERROR with 2 A records`. */
-export function statusOf(outcome: string): string {
+function statusOf(outcome: string): string {
   if (outcome.includes('no answer')) return outcome.includes('NODATA') ? 'NODATA' : 'EMPTY';
   return outcome === 'no reply' ? 'DROPPED' : outcome.split(' ')[0];
 }

@@ -11,7 +11,7 @@ const TURNS: Record<Step['turn'], [mark: string, meaning: string]> = {
   up: ['↑', 'on the way back'],
 };
 
-export function storyView(story: Story): HTMLElement {
+function storyView(story: Story): HTMLElement {
   const { name, type, outcome, protocol, client, milliseconds, truncation, reply } = story;
   const verdict = el(
     'header',

@@ -35,8 +35,8 @@ export async function loadCredentials(access: Access): Promise<Credentials> {
   return credentials;
 }
 
-export function inCluster(env: NodeJS.ProcessEnv = process.env, directory: string = SERVICE_ACCOUNT): Credentials {
-  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
+function inCluster(): Credentials {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
   if (!host || !port) {
     throw new Error(
       'not running in a cluster (KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT are not set); ' +
@@ -45,7 +45,10 @@ export function inCluster(env: NodeJS.ProcessEnv = process.env, directory: strin
   }
   const server = `https://${hostPortText(host, Number(port))}`;
   return async () => {
-    const [token, ca] = await Promise.all([readFile(`${directory}/token`, 'utf8'), readFile(`${directory}/ca.crt`)]);
+    const [token, ca] = await Promise.all([
+      readFile(`${SERVICE_ACCOUNT}/token`, 'utf8'),
+      readFile(`${SERVICE_ACCOUNT}/ca.crt`),
+    ]);
     return { server, options: { ca, headers: { Authorization: `Bearer ${token.trim()}` } } };
   };
 }

@@ -10,7 +10,7 @@ import { LAYOUTS } from './layouts.ts';
 import { parseHex, parseSeconds } from './values.ts';
 
 /** RFC 2181 8. */
-export const MAX_TTL = 0x7fff_ffff;
+const MAX_WRITTEN_TTL = 0x7fff_ffff;
 const DEFAULT_TTL = 3600;
 
 /** A record as it was written, which may be with no TTL. */
@@ -44,7 +44,9 @@ export function readRecord(entry: Entry, origin: string, previousOwner?: string)
 }
 
 export function readTtl(words: Words): number {
-  return words.parsed(`a TTL such as 3600 or 1h, at most ${MAX_TTL}`, (text) => parseSeconds(text, MAX_TTL));
+  return words.parsed(`a TTL such as 3600 or 1h, at most ${MAX_WRITTEN_TTL}`, (text) =>
+    parseSeconds(text, MAX_WRITTEN_TTL),
+  );
 }
 
 function isClass(text: string): boolean {
