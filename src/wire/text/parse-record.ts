@@ -1,6 +1,6 @@
 // A record from its text: `[OWNER] [TTL] [CLASS] TYPE DATA` (RFC 1035 5.1).
 import { WireError } from '../bytes.ts';
-import { Class, classes, MAX_MESSAGE_SIZE, Type, types } from '../constants.ts';
+import { Class, classes, MAX_MESSAGE_SIZE, MAX_TTL, Type, types } from '../constants.ts';
 import type { ResourceRecord } from '../record.ts';
 import { checkData, expandData } from '../record-data.ts';
 import { Writer } from '../writer.ts';
@@ -9,8 +9,6 @@ import { type Entry, entriesOf } from './entries.ts';
 import { LAYOUTS } from './layouts.ts';
 import { parseHex, parseSeconds } from './values.ts';
 
-/** RFC 2181 8. */
-const MAX_WRITTEN_TTL = 0x7fff_ffff;
 const DEFAULT_TTL = 3600;
 
 /** A record as it was written, which may be with no TTL. */
@@ -44,9 +42,7 @@ export function readRecord(entry: Entry, origin: string, previousOwner?: string)
 }
 
 export function readTtl(words: Words): number {
-  return words.parsed(`a TTL such as 3600 or 1h, at most ${MAX_WRITTEN_TTL}`, (text) =>
-    parseSeconds(text, MAX_WRITTEN_TTL),
-  );
+  return words.parsed(`a TTL such as 3600 or 1h, at most ${MAX_TTL}`, (text) => parseSeconds(text, MAX_TTL));
 }
 
 function isClass(text: string): boolean {
