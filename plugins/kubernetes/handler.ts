@@ -1,5 +1,6 @@
 // The path of a query. A question that was asked before costs one lookup and one check that its answer still holds.
 import { LRUCache } from 'lru-cache';
+import { LIMITS } from '../../src/common/limits.ts';
 import { andThen, type Handler, type Result } from '../../src/plugin/handler.ts';
 import type { Condition, Query } from '../../src/plugin/query.ts';
 import { isReverseName } from '../../src/wire/address.ts';
@@ -12,8 +13,6 @@ import { bucketOf } from './store/hash.ts';
 import type { Revisions } from './store/revisions.ts';
 import type { Store } from './store/store.ts';
 
-/** Room for about 30,000 ordinary answers. */
-const MEMO_BYTES = 20 << 20;
 /** What the memo spends on an entry besides its key and its packet. */
 const ENTRY_BYTES = 150;
 /** Four 32-bit timers follow the serial at the end of an SOA record. */
@@ -108,7 +107,7 @@ class FallThrough extends Answer {
 export function createHandler(resolver: Resolver, store: Store, zonesMayGrow: boolean, next: Handler): Handler {
   const { revisions } = store;
   const memo = new LRUCache<string, Answer>({
-    maxSize: MEMO_BYTES,
+    maxSize: LIMITS.cluster_memo_bytes,
     sizeCalculation: (answer, key) => ENTRY_BYTES + key.length + answer.size,
   });
 

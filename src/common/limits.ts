@@ -29,6 +29,7 @@ export const LIMITS = {
   import_depth: 32,
   import_count: 10_000,
   answer_memo_bytes: 8 * MIB,
+  cluster_memo_bytes: 20 * MIB,
   zone_records: 1_000_000,
   generate_range: 65_536,
   template_steps: 10_000,
