@@ -1,4 +1,5 @@
 import { LIMITS } from '../../src/common/limits.ts';
+import { zoneTrap } from '../../src/corefile/keys.ts';
 import { type Args, readDirective } from '../../src/plugin/args.ts';
 import type { SetupContext } from '../../src/plugin/contract.ts';
 import { MAX_TTL } from '../../src/wire/constants.ts';
@@ -69,6 +70,8 @@ export function readOptions({ directive, block, warn }: SetupContext): CacheOpti
     } else if (/^\d+[smh]$/.test(args.peek() ?? '')) {
       warn(directive, `cache: '${args.peek()}' is read as a zone; a TTL is a number of seconds with no unit`);
     }
+    const trap = directive.args.map(zoneTrap).find(Boolean);
+    if (trap !== undefined) warn(directive, `cache: ${trap}`);
     options.zones = args.zones(block.zones);
   }
 

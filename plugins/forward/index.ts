@@ -10,7 +10,7 @@ import { Forwarder } from './forwarder.ts';
 import { type Options, readOptions } from './options.ts';
 import { UPSTREAMS } from './shared.ts';
 import { UpstreamList } from './upstream-list.ts';
-import { warnOfTraps } from './warnings.ts';
+import { warnOfHiddenLines, warnOfTraps } from './warnings.ts';
 
 function createForwarder(directive: Directive, context: SetupContext): Forwarder {
   const { block, server, log } = context;
@@ -66,6 +66,10 @@ export default {
   repeatable: true,
   async setup(context) {
     const forwarders = mapAll(context.directives, (directive) => createForwarder(directive, context));
+    warnOfHiddenLines(
+      forwarders.map(({ options }) => options),
+      context,
+    );
     // An upstream may serve any class.
     context.block.settings.anyClass = true;
     for (const [i, { options }] of forwarders.entries()) {

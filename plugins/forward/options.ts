@@ -42,12 +42,18 @@ export class Options {
 
 export function readOptions(directive: Directive, context: SetupContext): Options {
   const options = new Options();
+  const table = optionTable(options, context);
   const readArgs = (args: Args): void => {
     options.zones = args.zone();
+    // These would pass for host names. An option such as `resolver` may really be one.
+    const stray = directive.args
+      .slice(1)
+      .find(({ text }) => Object.hasOwn(table, text) && /_|^(policy|except)$/.test(text));
+    if (stray !== undefined) throw args.error(`'${stray.text}' is an option, and goes on its own line between braces`);
     options.targets = args.oneOrMore(() => readTarget(args, context.path));
     if (options.targets.length > MAX_TARGETS) throw args.error(`at most ${MAX_TARGETS} upstreams may be named`);
   };
-  readDirective(directive, readArgs, optionTable(options, context));
+  readDirective(directive, readArgs, table);
 
   const conflict = (option: string, reason: string): ConfigError =>
     new ConfigError(directive.options.findLast(({ name }) => name === option) ?? directive, `forward: ${reason}`);

@@ -1,10 +1,12 @@
 // What is allowed in a `forward` directive, but is a known trap.
 import ipaddr from 'ipaddr.js';
 import { FileError } from '../../src/common/text-file.ts';
+import { zoneTrap } from '../../src/corefile/keys.ts';
 import type { Directive } from '../../src/corefile/parse.ts';
 import type { SetupContext } from '../../src/plugin/contract.ts';
 import { addressBytes, hostPortText } from '../../src/wire/address.ts';
 import { Rcode } from '../../src/wire/constants.ts';
+import { Zones } from '../../src/wire/name.ts';
 import type { Options } from './options.ts';
 import { readNameservers } from './origins.ts';
 import { willListenAt } from './own-addresses.ts';
@@ -14,6 +16,9 @@ const PRIVATE_RANGES = ['private', 'uniqueLocal', 'carrierGradeNat', 'linkLocal'
 
 export function warnOfTraps(directive: Directive, options: Options, context: SetupContext): void {
   const warn = (text: string): void => context.warn(directive, `forward: ${text}`);
+  const trap = zoneTrap(directive.args[0]);
+  if (trap !== undefined) warn(trap);
+
   const written = options.targets.flatMap((target) => (target.kind === 'address' ? target.address : []));
   const listed = options.targets.flatMap((target) =>
     target.kind === 'file' ? readFile(target.path, directive, context) : [],
@@ -42,6 +47,21 @@ export function warnOfTraps(directive: Directive, options: Options, context: Set
       'the TLS options do nothing and queries go out unencrypted, because no upstream begins with tls:// or https://',
     );
   }
+}
+
+/** Unlike server blocks, `forward` lines are tried in the order of the file. `all` has the options of each. */
+export function warnOfHiddenLines(all: readonly Options[], { directives, warn }: SetupContext): void {
+  for (const [i, { zones }] of all.entries()) {
+    const first = all.slice(0, i).findIndex((earlier) => zones.every((zone) => takesAll(earlier, zone)));
+    if (first === -1) continue;
+    const cause = `line ${directives[first].line} comes first and takes all its names`;
+    warn(directives[i], `forward: this line is never used, because ${cause}; put the narrower zone first`);
+  }
+}
+
+function takesAll({ zones, except, nextRcodes, nextOnNoData }: Options, zone: string): boolean {
+  const isExcepted = new Zones(except).covers(zone) || except.some((name) => new Zones([zone]).covers(name));
+  return new Zones(zones).covers(zone) && !isExcepted && nextRcodes.length === 0 && !nextOnNoData;
 }
 
 function readFile(path: string, directive: Directive, { warn }: SetupContext): Address[] {

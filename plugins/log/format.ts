@@ -1,4 +1,5 @@
 // A log format is split once, into text and the functions that fill in its placeholders.
+import { didYouMean } from '../../src/common/suggest.ts';
 import { DROP, type Outcome } from '../../src/plugin/handler.ts';
 import type { Query } from '../../src/plugin/query.ts';
 import { classes, Flag, flagNames, opcodeOf, rcodes, types } from '../../src/wire/constants.ts';
@@ -34,6 +35,14 @@ const FIELDS = new Map<string, Field>([
 
 /** `{/LABEL}` is a value of CoreDNS's metadata plugin. As there without that plugin, it is a dash. */
 export const METADATA_PLACEHOLDER = /\{\/[^{}]*\}/;
+
+/** A complaint for each word in braces that is no placeholder. Other braces, such as JSON's, are plainly text. */
+export function unknownPlaceholders(text: string): string[] {
+  const known = [...FIELDS.keys(), '{common}', '{combined}'];
+  return (text.match(/\{>?\w+\}/g) ?? [])
+    .filter((word) => !known.includes(word))
+    .map((word) => `${word} is no placeholder, and is printed as it is${didYouMean(word, known)}`);
+}
 
 export function compileFormat(text: string): Format {
   const parts = text

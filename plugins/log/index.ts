@@ -8,7 +8,7 @@ import { DROP, type Outcome } from '../../src/plugin/handler.ts';
 import type { Query } from '../../src/plugin/query.ts';
 import { Zones } from '../../src/wire/name.ts';
 import { type ReplyKind, replyKind } from '../../src/wire/reply-kind.ts';
-import { compileFormat, type Format, METADATA_PLACEHOLDER } from './format.ts';
+import { compileFormat, type Format, METADATA_PLACEHOLDER, unknownPlaceholders } from './format.ts';
 
 type ReplyClass = 'success' | 'denial' | 'error';
 
@@ -45,6 +45,7 @@ function readRule(directive: Directive, warn: SetupContext['warn']): Rule {
   });
   if (names.length === 0) warn(directive, "log: a format with no name before it logs nothing; write 'log . FORMAT'");
   if (METADATA_PLACEHOLDER.test(format)) warn(directive, "log: there is no metadata, so {/LABEL} is always '-'");
+  for (const complaint of unknownPlaceholders(format)) warn(directive, `log: ${complaint}`);
   const isAll = classes.size === 0 || classes.has('all');
   return { names: new Zones(names), format: compileFormat(format), classes: isAll ? undefined : classes };
 }

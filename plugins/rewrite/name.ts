@@ -1,4 +1,5 @@
 // `rewrite name`: asks for another name, and maps the names in the reply back.
+import { isIPv4 } from 'node:net';
 import type { Args } from '../../src/plugin/args.ts';
 import type { SetupContext } from '../../src/plugin/contract.ts';
 import { onReply } from '../../src/plugin/handler.ts';
@@ -8,7 +9,7 @@ import { isInZone } from '../../src/wire/name.ts';
 import type { ResourceRecord } from '../../src/wire/record.ts';
 import { targetOf, withTarget } from '../../src/wire/record-data.ts';
 import { mapRecords, type Reply } from '../../src/wire/reply.ts';
-import { asName, readMatch, readSubstitution, type Substitution, TextSubstitution } from './patterns.ts';
+import { asName, type Match, readMatch, readSubstitution, type Substitution, TextSubstitution } from './patterns.ts';
 import type { Rule } from './rule.ts';
 
 const { CNAME, DNAME, SRV, MX, NS, PTR, NAPTR, SOA } = Type;
@@ -41,7 +42,10 @@ class Move implements Substitution {
 
 export function readNameRule(args: Args, { warn }: SetupContext): Rule {
   const match = readMatch(args, 2);
+  const [from, to] = args.directive.args.slice(-args.remaining).map(({ text }) => text);
   const substitution = readSubstitution(args, match);
+  const slip = slipIn(match, from, to);
+  if (slip !== undefined) warn(args.directive, `rewrite: ${slip}`);
   const { clauses, auto } = readAnswerClauses(args);
   const mapsBack = auto || match === 'exact';
   if (!mapsBack && clauses.name.length === 0) {
@@ -64,6 +68,15 @@ export function readNameRule(args: Args, { warn }: SetupContext): Rule {
       return onReply(proceed(query.with({ name })), query, mapBack, mappings);
     },
   };
+}
+
+/** Habits from other tools, which make a rule that loads and does not work. */
+function slipIn(match: Match, from: string, to: string): string | undefined {
+  const group = /[$\\](\d)(?!\d)/.exec(to);
+  if (match === 'regex' && group) return `a group is written {${group[1]}}, not ${group[0]}`;
+  if (match !== 'regex' && from.includes('*')) return "'*' is no wildcard here; use a 'suffix' or 'regex' rule";
+  if (match === 'exact' && isIPv4(to)) return `'${to}' is read as a name; to give a name an address, use 'hosts'`;
+  return undefined;
 }
 
 function readAnswerClauses(args: Args): { clauses: Mappings; auto: boolean } {

@@ -1,4 +1,5 @@
 // What stands before a server block's brace: [SCHEME://]ZONE[:PORT], where a CIDR stands for its reverse zones.
+import { isIPv4 } from 'node:net';
 import { ConfigError } from '../common/errors.ts';
 import { Network } from '../wire/address.ts';
 import { WireError } from '../wire/bytes.ts';
@@ -30,6 +31,17 @@ export function parseKey(token: Token, dnsPort: number): ServerKey[] {
 /** A zone argument of a plugin. It is written like a key, and its scheme and port mean nothing. */
 export function parseZones(token: Token): string[] {
   return expandZone(splitKey(token).zone, token);
+}
+
+/** Why a word that passes for a zone can hardly be the one that was meant. CoreDNS loads these, so they are no errors. */
+export function zoneTrap(token: Token): string | undefined {
+  const { zone } = splitKey(token);
+  if (zone.startsWith('*')) {
+    return `'*' is no wildcard here; write '${zone.replace(/^\*\.?/, '') || '.'}', which holds every name below it`;
+  }
+  if (zone.endsWith(';')) return `'${token.text}' is read as a zone; a line does not end with ';'`;
+  if (isIPv4(zone)) return `'${zone}' is read as a zone, not as an address; '.' stands for every name`;
+  return undefined;
 }
 
 function splitKey({ text }: Token): { scheme?: string; zone: string; port?: number } {

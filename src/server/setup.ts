@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { ConfigError, ConfigErrors, configErrorsIn, placeText } from '../common/errors.ts';
 import { Log } from '../common/log.ts';
-import { parseKey } from '../corefile/keys.ts';
+import { parseKey, zoneTrap } from '../corefile/keys.ts';
 import { type Corefile, type Directive, directiveText, type ServerBlock } from '../corefile/parse.ts';
 import { normalHost } from '../plugin/bindings.ts';
 import type { PluginEntry, ServerHandle, SetupContext } from '../plugin/contract.ts';
@@ -88,6 +88,10 @@ class Setup {
     const { catalog, dnsPort } = this.#options;
     const keys = await Promise.all(written.keys.map((key) => this.#attempt(() => parseKey(key, dnsPort))));
     const block = new ConfiguredBlock(keys.flatMap((parsed) => parsed ?? []));
+    for (const key of written.keys) {
+      const text = zoneTrap(key);
+      if (text !== undefined) this.configuration.warnings.push({ place: key, text });
+    }
     for (const directive of written.directives) {
       if (catalog.plugins.some(({ name }) => name === directive.name)) continue;
       this.#errors.push(new ConfigError(directive, catalog.explainUnknown(directive)));

@@ -48,6 +48,7 @@ describe('errors', () => {
     [block('dnstapp'), /did you mean 'dnstap'\? Corelet lacks/],
     [block('k8s_gateway'), /external plugin/],
     [block('federation'), /was removed from CoreDNS/],
+    [block('forward . 192.0.2.1 force_tcp'), /'force_tcp' is an option/],
     [block('Cache'), /did you mean 'cache'/],
     [block('fallthrough'), /an option of 'hosts'/],
     [block('constructor'), /unknown directive 'constructor'$/],
@@ -83,6 +84,14 @@ describe.each([
   ['NXDOMAIN for AAAA', ['template ANY AAAA {', 'rcode NXDOMAIN', '}'], /NXDOMAIN/],
   ['a self upstream', ['forward a.test 127.0.0.1'], /itself|this server/],
   ['mixed upstreams', ['forward a.test 10.0.0.2 8.8.8.8'], /private/],
+  ['a forward with no zone', ['forward 192.0.2.1 192.0.2.2'], /read as a zone, not as an address/],
+  ['a wildcard zone', ['forward *.a.test 192.0.2.1'], /no wildcard here; write 'a.test'/],
+  ['a hidden forward', ['forward test 192.0.2.1', 'forward a.test 192.0.2.2'], /never used, because line 2/],
+  ['a semicolon', ['cache 30;'], /does not end with ';'/],
+  ["sed's groups", ['rewrite name regex (.*)\\.a $1.b answer auto'], /written \{1\}, not \$1/],
+  ['a wildcard rewrite', ['rewrite name *.a.test b.test'], /no wildcard/],
+  ['a rewrite to an address', ['rewrite stop {', 'name a.test 192.0.2.1', '}'], /use 'hosts'/],
+  ['a misspelt placeholder', ['log . "{\\"from\\": {remot}}"'], /did you mean '\{remote\}'/],
 ])('the trap of %s', (_, lines, pattern) => {
   const warning = expect.stringMatching(new RegExp(`warning: .*(${pattern.source})`));
 
@@ -94,6 +103,14 @@ describe.each([
   it('shows beside an error', async () => {
     expect(await found(block(...lines, 'forward . 192.0.2.53', 'cahce'))).toEqual([warning, ...like(/error/)]);
   });
+});
+
+it.each(['*.a.test:53', '127.0.0.1:53'])('warns that the key %s is a zone like any other', async (key) => {
+  expect(await found(`${key} {\nwhoami\n}`)).toEqual(like(/^1 warning: '(\*|127.0.0.1)' is /));
+});
+
+it.each(['except a.test', 'except b.a.test', 'next NXDOMAIN'])('lets a forward follow one with %s', async (option) => {
+  expect(await found(block('forward . 192.0.2.1 {', option, '}', 'forward a.test 192.0.2.2'))).toEqual([]);
 });
 
 it('gives the order in which plugins run, and opens no socket', async () => {
