@@ -22,6 +22,9 @@ export function explainUnknown(directive: Directive, known: readonly string[]): 
 
 function hint(name: string, known: readonly string[], lacked: readonly string[]): string {
   if (STRAY_OPTIONS.has(name)) return `; it is an option of ${STRAY_OPTIONS.get(name)}, and goes inside the braces`;
+  if (/^(\/[/*]|;)/.test(name)) return "; a comment starts with '#'";
+  if (/^[\w.-]*(\.[a-z]*|:\d+)$/.test(name))
+    return "; if it begins a server block, that goes after the '}' of the one before";
   if (name === 'metrics') return "; did you mean 'prometheus'?";
   if (name === 'upstream') return "; other servers are named with 'forward . ADDRESS'";
   const lackedHint = didYouMean(name, lacked);

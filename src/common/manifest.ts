@@ -21,8 +21,12 @@ export function readManifests(file: string, text: string): Manifest[] {
   const errorAt = (offset: number, reason: string): ConfigError =>
     new ConfigError({ file, line: lineCounter.linePos(offset).line }, reason);
 
-  return parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true }).flatMap((document) => {
-    for (const error of document.errors) throw errorAt(error.pos[0], error.message);
+  const options = { lineCounter, prettyErrors: false, merge: true, logLevel: 'error' } as const;
+  return parseAllDocuments(text, options).flatMap((document) => {
+    for (const { code, pos, message } of document.errors) {
+      const isNewObject = code === 'DUPLICATE_KEY' && /^(apiVersion|kind):/.test(text.slice(pos[0]));
+      throw errorAt(pos[0], isNewObject ? "a second object begins here, with no '---' line before it" : message);
+    }
     const error = (path: Path, reason: string): ConfigError => errorAt(offsetOf(document, path), reason);
     let value: unknown;
     try {
@@ -30,8 +34,13 @@ export function readManifests(file: string, text: string): Manifest[] {
     } catch (cause) {
       throw error([], messageOf(cause));
     }
-    return value === null ? [] : unwrap(value, undefined, error);
+    return value === null || isJsonPatch(value) ? [] : unwrap(value, undefined, error);
   });
+}
+
+/** Kustomize keeps these among manifests. */
+function isJsonPatch(value: unknown): boolean {
+  return Array.isArray(value) && value.every((step) => isFields(step) && 'op' in step);
 }
 
 /** Opens Lists. The items of a typed one, such as a ServiceList, need not repeat their kind. */

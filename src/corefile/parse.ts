@@ -32,6 +32,9 @@ export interface Corefile {
 /** Real Corefiles nest two deep; this only keeps a runaway one off the stack. */
 const MAX_NESTING = 32;
 
+const IS_A_MANIFEST =
+  "this is a Kubernetes manifest, not a Corefile; kubectl prints a ConfigMap's with -o jsonpath='{.data.Corefile}'";
+
 /** Throws ConfigError. `file` names the text in errors, and is where relative imports start. */
 export function parseCorefile(
   source: string,
@@ -75,7 +78,8 @@ class Parser {
   corefile(): Corefile {
     const blocks: ServerBlock[] = [];
     for (let first = this.#startOfStatement(); first !== undefined; first = this.#startOfStatement()) {
-      if (isBrace(first, '}')) throw new ConfigError(first, "this '}' closes nothing");
+      if (isBrace(first, '}')) throw this.#strayBrace(first);
+      if (/^(apiVersion|kind|data):$/.test(first.text)) throw new ConfigError(first, IS_A_MANIFEST);
       if (isBrace(first, '{')) throw new ConfigError(first, "a server block needs a zone before its '{', such as '.'");
       const keys = this.#keys(first);
       const opening = isBrace(this.#peek(), '{') ? this.#take() : undefined;
@@ -107,13 +111,21 @@ class Parser {
       const name = this.#startOfStatement();
       if (name === undefined && opening) throw new ConfigError(opening, "this '{' is never closed");
       if (name === undefined || (opening && isBrace(name, '}'))) return directives;
-      if (isBrace(name, '}')) throw new ConfigError(name, "this '}' closes nothing; is a space missing before a '{'?");
+      if (isBrace(name, '}')) throw this.#strayBrace(name);
       if (isBrace(name, '{')) throw new ConfigError(name, "a directive's '{' must be on the directive's own line");
       const args = this.#restOfLine();
       const next = this.#peek();
       const options = isBrace(next, '{') && !next?.startsLine ? this.#directives(this.#take(), depth + 1) : [];
       directives.push({ name: name.text, file: name.file, line: name.line, args, options });
     }
+  }
+
+  /** The usual cause is an opening brace that was written as the end of a word. */
+  #strayBrace(brace: Token): ConfigError {
+    const { tokens, next } = this.#inputs[this.#inputs.length - 1];
+    const glued = tokens.slice(0, next).find(({ text, quoted }) => !quoted && /.\{$/.test(text));
+    if (glued === undefined) return new ConfigError(brace, "this '}' closes nothing");
+    return new ConfigError(glued, `'${glued.text}' needs a space before its '{'`);
   }
 
   #restOfLine(): Token[] {

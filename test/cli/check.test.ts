@@ -49,6 +49,8 @@ describe('errors', () => {
     [block('k8s_gateway'), /external plugin/],
     [block('federation'), /was removed from CoreDNS/],
     [block('forward . 192.0.2.1 force_tcp'), /'force_tcp' is an option/],
+    [block('// cache'), /a comment starts with '#'/],
+    [block('a.test:53 {', 'whoami', '}'), /if it begins a server block/],
     [block('Cache'), /did you mean 'cache'/],
     [block('fallthrough'), /an option of 'hosts'/],
     [block('constructor'), /unknown directive 'constructor'$/],

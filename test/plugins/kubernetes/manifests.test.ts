@@ -29,6 +29,7 @@ it.each([
 ])('reads %s', async (_, content) => {
   const files = {
     'k8s/app/web.yaml': content,
+    'k8s/patch.yaml': '- {op: remove, path: /spec/type}',
     'k8s/notes.txt': '{',
     'k8s/.web.yaml': '{',
     'k8s/kustomization.yaml': 'resources: []',
@@ -95,4 +96,9 @@ it('follows edits, and keeps the last good objects through a broken one', async 
   rmSync(join(server.dir, 'k8s/a.yaml'));
   await expect.poll(() => addressOf(server, 'web')).toBe('NXDOMAIN');
   expect(await addressOf(server, 'new')).toBe('10.96.0.21');
+});
+
+it('names a forgotten document separator', async () => {
+  const errors = await corefileErrors(corefile(), { files: { 'k8s/a.yaml': WEB + serviceYaml('db') } });
+  expect(String(errors)).toMatch(/a.yaml:7: a second object begins here, with no '---'/);
 });
