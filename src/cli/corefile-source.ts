@@ -1,8 +1,8 @@
 // Which Corefile a command works on.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
-import { decodeText, readTextFile } from '../common/text-file.ts';
+import { readStandardInput, readTextFile } from '../common/text-file.ts';
 import { PACKAGE_ROOT } from '../common/version.ts';
 import type { CorefileSource } from '../server/server.ts';
 import { UsageError } from './flags.ts';
@@ -36,7 +36,7 @@ export function chooseCorefile({ conf, kubeconfig, context }: CorefileFlags, dns
   }
   if (conf === undefined && !existsSync('Corefile')) return packagedCorefile(undefined, dnsPort);
   const file = conf ?? 'Corefile';
-  const piped = file === 'stdin' ? decodeText(readFileSync(0)) : undefined;
+  const piped = file === 'stdin' ? readStandardInput() : undefined;
   return { file, read: () => piped ?? readTextFile(file), isPackaged: false, defaultPort: 53 };
 }
 

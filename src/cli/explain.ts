@@ -68,6 +68,10 @@ async function run(args: string[]): Promise<number> {
 
 function checkUsage(inquiry: Inquiry, flags: Flags): void {
   if (inquiry.name === undefined) throw new UsageError('name what to ask for, such as: corelet explain example.org');
+  if ([inquiry.name, inquiry.type].some((word) => word?.startsWith('@'))) {
+    throw new UsageError("dig's @ADDRESS has no place here; to ask a running server, give its inspector with --server");
+  }
+  if (/^\w+:\/\//.test(inquiry.name)) throw new UsageError(`'${inquiry.name}' is a URL; give only its host name`);
   if (flags.server !== undefined && (flags.conf ?? flags.kubeconfig ?? flags.context) !== undefined) {
     throw new UsageError('--server asks a running server, which has its own Corefile and cluster');
   }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { type ParseArgsConfig, parseArgs } from 'node:util';
 import { messageOf } from '../common/errors.ts';
 import { didYouMean } from '../common/suggest.ts';
@@ -38,8 +39,16 @@ export function parseFlags<const Options extends Flags>(
     throw new UsageError(messageOf(error));
   }
   const extra = parsed.positionals[maxPositionals];
-  if (extra !== undefined) throw new UsageError(`unexpected argument '${extra}'`);
+  if (extra !== undefined) {
+    const hint = Object.hasOwn(options, 'conf') ? confHint(extra) : '';
+    throw new UsageError(`unexpected argument '${extra}'${hint}`);
+  }
   return parsed;
+}
+
+/** For a Corefile that was named with no flag. */
+export function confHint(word: string): string {
+  return existsSync(word) ? `; to name a Corefile, write -conf ${word}` : '';
 }
 
 export function portFlag(name: string, text: string): number {

@@ -2,7 +2,7 @@
 import { UserError } from '../common/errors.ts';
 import { printable } from '../common/log.ts';
 import { didYouMean } from '../common/suggest.ts';
-import { type Command, UsageError } from './flags.ts';
+import { type Command, confHint, UsageError } from './flags.ts';
 
 /** Each command is loaded only when it is asked for. */
 const COMMANDS = new Map<string, { summary: string; load(): Promise<{ default: Command }> }>([
@@ -16,7 +16,8 @@ async function main(args: string[]): Promise<number> {
   const [name = '-'] = args;
   const named = COMMANDS.get(name);
   if (named === undefined && !name.startsWith('-')) {
-    throw new UsageError(`unknown command '${name}'${didYouMean(name, COMMANDS.keys())}`);
+    const hint = didYouMean(name, [...COMMANDS.keys(), '-help', '-version', '-plugins']) || confHint(name);
+    throw new UsageError(`unknown command '${name}'${hint}`);
   }
   const { default: command } = await (named?.load() ?? import('./serve.ts'));
   if (!args.some((arg) => /^--?h(elp)?$/.test(arg))) return command.run(named ? args.slice(1) : args);

@@ -1,8 +1,7 @@
 // The files that `resolvconf` and `explain --pod` read.
-import { readFileSync } from 'node:fs';
 import { ConfigError, UserError } from '../common/errors.ts';
 import { readManifests } from '../common/manifest.ts';
-import { decodeText, readTextFile } from '../common/text-file.ts';
+import { readStandardInput, readTextFile } from '../common/text-file.ts';
 import { POD_SPEC_PATHS, type PodDns, readPodDns, valueAt } from '../resolver/pod.ts';
 import { parseResolvConf, type ResolvConf } from '../resolver/resolv-conf.ts';
 
@@ -17,7 +16,7 @@ export interface PodInFile extends PodDns {
 
 /** Every Pod and workload of a manifest, or of standard input for `-`. There is at least one. */
 export function readPods(file: string): PodInFile[] {
-  const manifests = readManifests(file, file === '-' ? decodeText(readFileSync(0)) : readTextFile(file));
+  const manifests = readManifests(file, file === '-' ? readStandardInput() : readTextFile(file));
   const pods = manifests
     .filter(({ kind }) => POD_SPEC_PATHS.has(kind))
     .map(({ kind, fields, error }) => {

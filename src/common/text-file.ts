@@ -30,6 +30,15 @@ export function readTextFile(path: string): string {
   throw new FileError(path, `it is larger than the limit of ${LIMITS.file_bytes} bytes`);
 }
 
+/** Throws FileError. */
+export function readStandardInput(): string {
+  try {
+    return decodeText(readFileSync(0));
+  } catch (error) {
+    throw new FileError('standard input', error);
+  }
+}
+
 /** Text with LF line ends and no byte-order mark. Windows tools write UTF-16, and mark it so. */
 export function decodeText(bytes: Buffer): string {
   let text: string;
