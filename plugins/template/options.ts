@@ -73,7 +73,9 @@ function readRecordTemplate(section: RecordTemplate['section'], args: Args): Rec
   const source = args.word('a record in quotes');
   try {
     const statements = parseTemplate(source, checkField);
-    if (!source.includes('{{')) parseRecord(source);
+    // Most records vary only in the name, so any name shows their mistakes.
+    const sample = source.replaceAll(/\{\{\s*\.Name\s*\}\}/g, 'name.');
+    if (!sample.includes('{{')) parseRecord(sample);
     return { section, source, statements };
   } catch (error) {
     if (!(error instanceof TemplateError || error instanceof WireError)) throw error;

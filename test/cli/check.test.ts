@@ -51,6 +51,7 @@ describe('errors', () => {
     [block('forward . 192.0.2.1 force_tcp'), /'force_tcp' is an option/],
     [block('// cache'), /a comment starts with '#'/],
     [block('a.test:53 {', 'whoami', '}'), /if it begins a server block/],
+    [block('template IN A {', 'answer "{{ .Name }} 60 IN A 192.0.2.400"', '}'), /^3 error: .*IPv4 address/],
     [block('Cache'), /did you mean 'cache'/],
     [block('fallthrough'), /an option of 'hosts'/],
     [block('constructor'), /unknown directive 'constructor'$/],
@@ -86,9 +87,9 @@ describe.each([
   ['NXDOMAIN for AAAA', ['template ANY AAAA {', 'rcode NXDOMAIN', '}'], /NXDOMAIN/],
   ['a self upstream', ['forward a.test 127.0.0.1'], /itself|this server/],
   ['mixed upstreams', ['forward a.test 10.0.0.2 8.8.8.8'], /private/],
-  ['a forward with no zone', ['forward 192.0.2.1 192.0.2.2'], /read as a zone, not as an address/],
+  ['a forward with no zone', ['forward 192.0.2.1 192.0.2.54'], /read as a zone, not as an address/],
   ['a wildcard zone', ['forward *.a.test 192.0.2.1'], /no wildcard here; write 'a.test'/],
-  ['a hidden forward', ['forward test 192.0.2.1', 'forward a.test 192.0.2.2'], /never used, because line 2/],
+  ['a hidden forward', ['forward test 192.0.2.1', 'forward a.test 192.0.2.54'], /never used, because line 2/],
   ['a semicolon', ['cache 30;'], /does not end with ';'/],
   ["sed's groups", ['rewrite name regex (.*)\\.a $1.b answer auto'], /written \{1\}, not \$1/],
   ['a wildcard rewrite', ['rewrite name *.a.test b.test'], /no wildcard/],
@@ -112,7 +113,7 @@ it.each(['*.a.test:53', '127.0.0.1:53'])('warns that the key %s is a zone like a
 });
 
 it.each(['except a.test', 'except b.a.test', 'next NXDOMAIN'])('lets a forward follow one with %s', async (option) => {
-  expect(await found(block('forward . 192.0.2.1 {', option, '}', 'forward a.test 192.0.2.2'))).toEqual([]);
+  expect(await found(block('forward . 192.0.2.1 {', option, '}', 'forward a.test 192.0.2.54'))).toEqual([]);
 });
 
 it('gives the order in which plugins run, and opens no socket', async () => {

@@ -19,7 +19,8 @@ it('fills in a format, and leaves unknown placeholders as text', async () => {
   const server = await serveBefore('log . "{{local}} {what} {/view/name} <{combined}>"', address());
   await server.ask('a.test', 'UNKNOWN_65280');
   expect(server.logs[0]).toContain("{/LABEL} is always '-'");
-  expect(server.logs[1]).toMatch(/^\[INFO\] \{127\.0\.0\.1\} \{what\} - <127.* "TYPE65280 IN .*s "0">$/);
+  expect(server.logs[1]).toContain('{what} is no placeholder');
+  expect(server.logs[2]).toMatch(/^\[INFO\] \{127\.0\.0\.1\} \{what\} - <127.* "TYPE65280 IN .*s "0">$/);
 });
 
 it('gives the size and flags of the reply as it is sent', async () => {
