@@ -46,6 +46,22 @@ describeWith(['cluster'], 'against a real API server', () => {
   afterEach(() => Promise.all(servers.splice(0).map((server) => server.stop())));
   afterAll(() => cluster?.stop());
 
+  it.each(['yaml', 'json'])('serves what `kubectl get -o %s` prints as the cluster itself does', async (format) => {
+    const kinds = 'all,configmaps,endpoints,endpointslices,namespaces,servicecidrs';
+    const dump = tempFile(`dump.${format}`, await cluster.kubectl(['get', kinds, '-A', '-o', format]));
+    const live = await start(`kubeconfig ${cluster.kubeconfig}\n service_cidr auto`);
+    const copy = await start(`manifests ${dump}\n service_cidr auto`);
+    for (const [name, type] of [
+      [API, 'A'],
+      ['kube-dns.kube-system.svc.cluster.local', 'SRV'],
+      ['1.0.96.10.in-addr.arpa', 'PTR'],
+    ]) {
+      const { data } = await ask({ port: copy.port }, name, type);
+      expect(data).not.toEqual([]);
+      await eventually(live, name, type).toBe(await lookup(copy, name, type));
+    }
+  });
+
   it('reads the same from a list in protobuf as from one in JSON', async () => {
     const { admin } = cluster;
     const here = { namespace: 'rich' };
