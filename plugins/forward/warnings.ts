@@ -1,5 +1,6 @@
 // What is allowed in a `forward` directive, but is a known trap.
 import ipaddr from 'ipaddr.js';
+import { placeText } from '../../src/common/errors.ts';
 import { FileError } from '../../src/common/text-file.ts';
 import { zoneTrap } from '../../src/corefile/keys.ts';
 import type { Directive } from '../../src/corefile/parse.ts';
@@ -54,8 +55,10 @@ export function warnOfHiddenLines(all: readonly Options[], { directives, warn }:
   for (const [i, { zones }] of all.entries()) {
     const first = all.slice(0, i).findIndex((earlier) => zones.every((zone) => takesAll(earlier, zone)));
     if (first === -1) continue;
-    const cause = `line ${directives[first].line} comes first and takes all its names`;
-    warn(directives[i], `forward: this line is never used, because ${cause}; put the narrower zone first`);
+    // An imported file that repeats the zone is how k3s's users replace the stock line.
+    if (directives[first].file !== directives[i].file && all[first].zones.join() === zones.join()) continue;
+    const cause = `the one at ${placeText(directives[first])} comes first and takes all its names`;
+    warn(directives[i], `forward: this line is never used, because ${cause}`);
   }
 }
 

@@ -89,7 +89,11 @@ describe.each([
   ['mixed upstreams', ['forward a.test 10.0.0.2 8.8.8.8'], /private/],
   ['a forward with no zone', ['forward 192.0.2.1 192.0.2.54'], /read as a zone, not as an address/],
   ['a wildcard zone', ['forward *.a.test 192.0.2.1'], /no wildcard here; write 'a.test'/],
-  ['a hidden forward', ['forward test 192.0.2.1', 'forward a.test 192.0.2.54'], /never used, because line 2/],
+  [
+    'a hidden forward',
+    ['forward test 192.0.2.1', 'forward a.test 192.0.2.54'],
+    /never used, because the one at Corefile:2/,
+  ],
   ['a semicolon', ['cache 30;'], /does not end with ';'/],
   ["sed's groups", ['rewrite name regex (.*)\\.a $1.b answer auto'], /written \{1\}, not \$1/],
   ['a wildcard rewrite', ['rewrite name *.a.test b.test'], /no wildcard/],

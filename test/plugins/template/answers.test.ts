@@ -83,7 +83,7 @@ describe('template', () => {
 
   it.each([
     ['{{ index .Match 5 }}', 'template', '5 is out of range'],
-    ['{{ .Name }} A 10.0.0.256', 'rr', "not '10.0.0.256'"],
+    ['{{ .Zone }} A 10.0.0.256', 'rr', "not '10.0.0.256'"],
   ])('fails, counts and logs %s', async (source, stage, cause) => {
     const { ask, logs } = await start('errors', template('IN A', `answer "${source}"`));
     expect((await ask('a.test')).rcode).toBe('SERVFAIL');
