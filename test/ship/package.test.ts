@@ -1,5 +1,5 @@
 // The package, installed outside the checkout as a user would. npm uses its cache first, then its registry.
-import { cpSync, existsSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { Child, run, runOk } from '../rig/child.ts';
@@ -112,6 +112,19 @@ describeWith(['npm', 'git', 'cc', 'du', 'namespaces', 'dig'], 'the package', () 
     const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node'];
     const { stdout } = await run(process.execPath, [tsc, ...flags, 'use.ts'], { cwd: project });
     expect(stdout).toMatch(/^use\.ts\(3,\d+\): error TS2322: [^\n]*\n$/);
+  });
+
+  it('builds itself and serves its default on `npm start` in a clone', async () => {
+    const clone = await commitWorkingTree();
+    symlinkSync(join(PROJECT_ROOT, 'node_modules'), join(clone, 'node_modules'));
+    const namespace = await Namespace.create();
+    onTestFinished(() => namespace.stop());
+    const { cwd, env } = npmOptions(clone, { npm_config_update_notifier: 'false' });
+    const server = new Child('npm', ['start', '--', '-pidfile', 'pid'], { namespace, cwd, env });
+    await server.waitForLine(/^Try: dig/, { timeoutMs: TIMEOUT_MS });
+    // A signal to npm would end its shell and leave the server running.
+    onTestFinished(() => void process.kill(Number(readFileSync(join(clone, 'pid'), 'utf8'))));
+    expect((await dig({ namespace, port: 1053 }, 'web.default.svc.cluster.local')).short).toEqual(['10.96.0.20']);
   });
 
   it('serves its default from the tarball, with a compiler', async () => {
