@@ -85,8 +85,10 @@ describeWith(['namespaces', 'unbound', 'getent', 'dig'], 'a DNS pod', () => {
     await owned(
       startUnbound({ namespace: pod, address: '127.0.0.53', port: 53, records: ['vpn.test. 60 IN A 192.0.2.2'] }),
     );
-    await expect.poll(() => getent('www.example.org')).toBe('');
-    expect(await getent('vpn.test')).toBe('192.0.2.2');
+    // Until the list is next brought up to date, either upstream may be picked, so one answer shows nothing.
+    const tenTimes = async (name) => new Set(await Promise.all(Array.from({ length: 10 }, () => getent(name))));
+    await expect.poll(() => tenTimes('www.example.org')).toEqual(new Set(['']));
+    await expect.poll(() => tenTimes('vpn.test')).toEqual(new Set(['192.0.2.2']));
   });
 
   it('whose node names the cluster DNS Service uses only the other nameserver', async () => {
