@@ -25,6 +25,22 @@ export function copyOf(bytes: Uint8Array, length: number = bytes.length): Buffer
   return copy;
 }
 
+const SLAB_SIZE = 1024;
+let slab = { memory: new ArrayBuffer(0), used: 0 };
+
+/**
+ * A copy to keep. Node cuts small buffers from 8 KiB slabs, among short-lived ones, and one kept buffer pins its whole
+ * slab. These slabs are small and hold only kept buffers, which are then also close together for the processor's cache.
+ */
+export function lastingCopyOf(bytes: Uint8Array): Buffer {
+  if (bytes.length > SLAB_SIZE / 4) return Buffer.from(new Uint8Array(bytes).buffer);
+  if (slab.used + bytes.length > slab.memory.byteLength) slab = { memory: new ArrayBuffer(SLAB_SIZE), used: 0 };
+  const copy = Buffer.from(slab.memory, slab.used, bytes.length);
+  copy.set(bytes);
+  slab.used += bytes.length;
+  return copy;
+}
+
 /** Bytes or text that are not valid DNS. The only error that this folder throws on bad input. */
 export class WireError extends Error {
   override name = 'WireError';

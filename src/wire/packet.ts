@@ -1,4 +1,4 @@
-import { copyOf, read16, read32, WireError } from './bytes.ts';
+import { copyOf, lastingCopyOf, read16, read32, WireError } from './bytes.ts';
 import { HEADER_SIZE, MAX_MESSAGE_SIZE, MAX_TTL, Type } from './constants.ts';
 import { readName } from './name-reader.ts';
 import type { Question, ResourceRecord, Sections } from './record.ts';
@@ -8,6 +8,14 @@ import { Writer } from './writer.ts';
 /** TYPE, CLASS, TTL and RDLENGTH lie between a record's name and its data (RFC 1035 4.1.3). */
 export const RECORD_FIELDS_SIZE = 10;
 export const TTL_OFFSET = 4;
+
+/** Most packets have one record. Sharing their few distinct indexes saves memory, and two trips to it for each reply. */
+const singleRecordIndexes = new Map<number, readonly number[]>();
+
+function sharedIndex(offset: number): readonly number[] {
+  if (!singleRecordIndexes.has(offset)) singleRecordIndexes.set(offset, [offset]);
+  return singleRecordIndexes.get(offset) as readonly number[];
+}
 
 /**
  * A question and its records as bytes, with an index of where each record lies. It is never changed once shared, so
@@ -33,7 +41,7 @@ export class Packet {
   ) {
     this.bytes = bytes;
     this.questionEnd = questionEnd;
-    this.index = index;
+    this.index = index.length === 1 ? sharedIndex(index[0]) : index;
     this.answerCount = answerCount;
     this.authorityCount = authorityCount;
     this.minTtl = minTtl ?? this.#smallestTtl();
@@ -123,12 +131,9 @@ export class Packet {
     return this.#on(copyOf(this.bytes));
   }
 
-  /** The packet in memory of its own. Node cuts small buffers from 8 KiB slabs, and one kept buffer pins its slab. */
+  /** The packet in memory that is fit to be kept for long. */
   forKeeping(): Packet {
-    if (this.bytes.buffer.byteLength <= 2 * this.bytes.length) return this;
-    const bytes = Buffer.allocUnsafeSlow(this.bytes.length);
-    bytes.set(this.bytes);
-    return this.#on(bytes);
+    return this.#on(lastingCopyOf(this.bytes));
   }
 
   /** Roughly what keeping this packet costs, with the objects around its bytes. */

@@ -2,6 +2,7 @@
 import { WireError } from './bytes.ts';
 import { HEADER_SIZE } from './constants.ts';
 import { LABEL_TEXT, MAX_LABEL_SIZE, MAX_NAME_SIZE } from './name.ts';
+import { readName } from './name-reader.ts';
 
 export interface SpelledQuestion {
   readonly name: string;
@@ -28,17 +29,28 @@ export function endOfQuestionName(bytes: Buffer, length: number): number {
 
 /** The lower-case name and the key of a checked question. `flags` is a byte that goes into the key. */
 export function spellQuestion(bytes: Buffer, nameEnd: number, flags: number): SpelledQuestion {
-  let size = 0;
-  for (let at = HEADER_SIZE; at < nameEnd - 1; text[size++] = 0x2e) {
-    for (const end = at + bytes[at++]; at <= end; at++) {
-      const plain = LOWER_CASE[bytes[at]];
-      if (plain !== 0) text[size++] = plain;
-      else size += text.write(LABEL_TEXT[bytes[at]], size, 'latin1');
-    }
-  }
-  if (size === 0) text[size++] = 0x2e;
+  const size = spellPlainName(bytes, nameEnd) || text.write(readName(bytes, HEADER_SIZE).toLowerCase(), 'latin1');
   for (let i = 0; i < 4; i++) text[size + i] = bytes[nameEnd + i];
   text[size + 4] = flags;
   const key = text.toString('latin1', 0, size + KEY_SUFFIX_SIZE);
   return { name: key.slice(0, size), key };
+}
+
+/** Writes a name that needs no escape into `text`, and returns its length. For any other name, or the root, 0. */
+function spellPlainName(bytes: Buffer, nameEnd: number): number {
+  const size = nameEnd - HEADER_SIZE - 1;
+  let dot = bytes[HEADER_SIZE];
+  for (let i = 0; i < size; i++) {
+    const byte = bytes[HEADER_SIZE + 1 + i];
+    if (i === dot) {
+      // The next label's length, or the zero that ends the name.
+      text[i] = 0x2e;
+      dot += 1 + byte;
+    } else {
+      const plain = LOWER_CASE[byte];
+      if (plain === 0) return 0;
+      text[i] = plain;
+    }
+  }
+  return size;
 }
