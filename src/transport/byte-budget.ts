@@ -13,6 +13,7 @@ export class ByteBudget {
 
   /** Says what a connection holds now. Its owner must call this once more when it has closed. */
   hold(socket: Socket, bytes: number): void {
+    if (bytes === 0 && this.#total === 0) return;
     this.#record(socket, socket.destroyed ? 0 : bytes);
     while (this.#total > LIMITS[this.#limit]) {
       let [largest, most] = [socket, 0];

@@ -94,10 +94,11 @@ export class Connection implements Client {
     if (socket.destroyed) return;
     const before = this.#queries;
     this.#isReading = true;
-    socket.cork();
     while (this.#hasRoom() && this.#queries < this.#timeouts.maxQueries) {
       const message = this.#incoming.next();
       if (message === undefined) break;
+      // Replies to queries that came together leave in one write.
+      if (this.#incoming.heldBytes > 0 && socket.writableCorked === 0) socket.cork();
       this.#queries++;
       this.#unanswered++;
       this.#receive(message, message.length, this);

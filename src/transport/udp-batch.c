@@ -15,6 +15,8 @@
 #define MAX_DATAGRAM 65535
 // The extra cache line keeps the slots' first bytes from all falling into one set of the processor's cache.
 #define SLOT_SIZE (65536 + 64)
+// A batch of this size means that more datagrams are sure to follow.
+#define BUSY_BATCH 16
 #define SOCKET_BUFFER_SIZE (4 * 1024 * 1024)
 
 // Both ends of a datagram's path. A reply takes a copy of its query's.
@@ -54,6 +56,7 @@ typedef struct {
 
 typedef struct {
   uv_poll_t poll;  // First, so that freeing the handle frees the socket.
+  uv_idle_t *turns;  // Takes the place of `poll` while the socket is busy.
   int fd;
   napi_env env;
   napi_ref on_batch;
@@ -90,14 +93,30 @@ static void write_local_address(struct msghdr *message, Control *space, const Pa
   message->msg_controllen = control->cmsg_len;
 }
 
-// One batch for each turn of the event loop, so that a flood leaves time for timers and other sockets.
+static void receive_batch(Socket *socket);
+
+static void on_turn(uv_idle_t *turns) { receive_batch(turns->data); }
+
 static void on_readable(uv_poll_t *poll, int status, int events) {
   (void)events;
-  Socket *socket = (Socket *)poll;
-  // libuv stops polling after an error, which the read below clears.
+  // libuv stops polling after an error, which the read clears.
   if (status < 0) uv_poll_start(poll, UV_READABLE, on_readable);
+  receive_batch((Socket *)poll);
+}
+
+// One batch for each turn of the event loop, so that a flood leaves time for timers and other sockets.
+static void receive_batch(Socket *socket) {
   Box *box = socket->inbox;
   int count = recvmmsg(socket->fd, box->messages, SLOTS, 0, NULL);
+  // The kernel tells epoll of every datagram in and out. A busy socket is spared that, and is read on every turn.
+  bool was_busy = uv_is_active((uv_handle_t *)socket->turns);
+  if (!was_busy && count >= BUSY_BATCH) {
+    uv_poll_stop(&socket->poll);
+    uv_idle_start(socket->turns, on_turn);
+  } else if (was_busy && count <= 0) {
+    uv_idle_stop(socket->turns);
+    uv_poll_start(&socket->poll, UV_READABLE, on_readable);
+  }
   if (count <= 0) return;
   for (int i = 0; i < count; i++) {
     struct msghdr *message = &box->messages[i].msg_hdr;
@@ -183,7 +202,9 @@ static void release(void *data) {
   Socket *socket = data;
   napi_delete_reference(socket->env, socket->on_batch);
   napi_async_destroy(socket->env, socket->context);
-  uv_close((uv_handle_t *)&socket->poll, (uv_close_cb)(void (*)(void))free);
+  uv_close_cb free_handle = (uv_close_cb)(void (*)(void))free;
+  uv_close((uv_handle_t *)socket->turns, free_handle);
+  uv_close((uv_handle_t *)&socket->poll, free_handle);
   close(socket->fd);
 }
 
@@ -204,12 +225,17 @@ static napi_value open_socket(napi_env env, napi_callback_info info) {
   int fd = bind_socket(host, port, joins);
   if (fd < 0) return throw_system_error(env, -errno);
   Socket *socket = calloc(1, sizeof *socket);
-  int status = socket == NULL ? UV_ENOMEM : uv_poll_init(loop, &socket->poll, fd);
+  uv_idle_t *turns = calloc(1, sizeof *turns);
+  int status = socket == NULL || turns == NULL ? UV_ENOMEM : uv_poll_init(loop, &socket->poll, fd);
   if (status != 0) {
     free(socket);
+    free(turns);
     close(fd);
     return throw_system_error(env, status);
   }
+  uv_idle_init(loop, turns);
+  turns->data = socket;
+  socket->turns = turns;
   socket->fd = fd;
   socket->env = env;
   socket->inbox = &boxes->in;
