@@ -12,7 +12,7 @@ const FLAGS = {
 };
 
 /** From this size on, memory matters more than the time spent collecting. */
-const TIGHT_RSS_BYTES = 115 * 1024 * 1024;
+const TIGHT_RSS_BYTES = 128 * 1024 * 1024;
 const CHECK_INTERVAL_MS = 500;
 const TIGHT_FLAGS = [
   '--heap-growing-percent=15',

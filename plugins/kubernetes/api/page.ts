@@ -45,8 +45,8 @@ const ENDPOINT: Schema = {
   1: ['addresses', 'string', 'repeated'],
   2: ['conditions', { 1: ['ready', 'boolean'] }],
   3: ['hostname', 'string'],
-  4: ['targetRef', { 3: ['name', 'string'] }],
 };
+const ENDPOINT_WITH_POD: Schema = { ...ENDPOINT, 4: ['targetRef', { 3: ['name', 'string'] }] };
 
 /** Every field that `trim` reads, under the name that it has in JSON. */
 const OBJECTS: Record<Kind, Schema> = {
@@ -61,13 +61,15 @@ const OBJECTS: Record<Kind, Schema> = {
   ServiceCIDR: { 1: ['metadata', NAMED], 2: ['spec', { 1: ['cidrs', 'string', 'repeated'] }] },
 };
 
+const SLICE_WITH_PODS: Schema = { ...OBJECTS.EndpointSlice, 2: ['endpoints', ENDPOINT_WITH_POD, 'repeated'] };
+
 interface List<Item> {
   metadata?: { resourceVersion?: string; continue?: string };
   items?: Item[] | null;
 }
 
-/** Throws, now or from `item`, if the body is garbled. */
-export function readPage(kind: Kind, body: Buffer): Page {
+/** Throws, now or from `item`, if the body is garbled. Without `podNames`, an endpoint's pod may be left unread. */
+export function readPage(kind: Kind, body: Buffer, podNames: boolean): Page {
   const content = protobufIn(body);
   if (content === undefined) {
     const list: KubernetesListObject<KubernetesObject> = JSON.parse(body.toString());
@@ -75,7 +77,8 @@ export function readPage(kind: Kind, body: Buffer): Page {
     return pageOf(list, PAGE_BYTES.json / body.length, (item) => item);
   }
   const list = decode<List<Buffer>>(content, LIST);
-  return pageOf(list, PAGE_BYTES.protobuf / body.length, (bytes) => decode<KubernetesObject>(bytes, OBJECTS[kind]));
+  const schema = kind === 'EndpointSlice' && podNames ? SLICE_WITH_PODS : OBJECTS[kind];
+  return pageOf(list, PAGE_BYTES.protobuf / body.length, (bytes) => decode<KubernetesObject>(bytes, schema));
 }
 
 /** A refusal comes in the encoding that was asked for. Throws if the body is neither. */

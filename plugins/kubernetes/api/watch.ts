@@ -75,7 +75,7 @@ export class Watch {
     while (!signal.aborted) {
       try {
         if (performance.now() >= this.#relistAt) this.#version = '';
-        while (this.#version === '') await this.#listPage();
+        if (this.#version === '') await this.#list();
         await this.#watch();
       } catch (error) {
         if (!signal.aborted) await sleep(this.#recover(error), undefined, { signal }).catch(() => {});
@@ -83,25 +83,35 @@ export class Watch {
     }
   }
 
-  async #listPage(): Promise<void> {
+  /** Begins a list, or goes on with one that broke off. */
+  async #list(): Promise<void> {
     const kind = this.#kind;
+    for (let coming = this.#fetchPage(this.#nextPage); this.#version === ''; ) {
+      const page = await coming;
+      if (this.#nextPage === '') this.#emit([{ op: 'listing', kind }]);
+      // The API server prepares the next page while this one is read.
+      if (page.next !== '') coming = this.#fetchPage(page.next);
+      coming.catch(() => {});
+      await this.#putAll(page);
+      this.#nextPage = page.next;
+      if (page.next === '') this.#version = page.version;
+    }
+    this.#relistAt = performance.now() + jitter(this.#timing.relistMs);
+    this.#emit([
+      { op: 'listed', kind },
+      { op: 'heard', kind, at: Date.now() },
+    ]);
+  }
+
+  async #fetchPage(token: string): Promise<Page> {
     // No resourceVersion is sent: with 0 the server would ignore the limit.
-    const path = this.#path({ limit: String(this.#pageLimit), continue: this.#nextPage });
+    const path = this.#path({ limit: String(this.#pageLimit), continue: token });
     const body = await this.#client.bytes(path, PAGE.deadlineMs, PAGE_TYPES);
-    const page = orGarbled('list', () => readPage(kind, body));
-    if (this.#nextPage === '') this.#emit([{ op: 'listing', kind }]);
-    await this.#putAll(page);
-    this.#nextPage = page.next;
-    if (page.next === '') {
-      this.#version = page.version;
-      this.#relistAt = performance.now() + jitter(this.#timing.relistMs);
-      this.#emit([
-        { op: 'listed', kind },
-        { op: 'heard', kind, at: Date.now() },
-      ]);
-    } else if (page.length > 0) {
+    const page = orGarbled('list', () => readPage(this.#kind, body, this.#selection.podNames));
+    if (page.next !== '' && page.length > 0) {
       this.#pageLimit = Math.min(Math.max(page.fittingLength, PAGE.minLimit), PAGE.maxLimit);
     }
+    return page;
   }
 
   /** A few objects at a time, so that queries are answered in between. */

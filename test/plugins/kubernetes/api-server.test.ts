@@ -101,7 +101,7 @@ describeWith(['cluster'], 'against a real API server', () => {
     for (const [kind, listPath] of Object.entries(PATHS)) {
       const bodies = [await client.bytes(listPath, 10_000, PAGE_TYPES), await client.bytes(listPath, 10_000)];
       const [fromProtobuf, fromJson] = bodies
-        .map((body) => readPage(kind, body))
+        .map((body) => readPage(kind, body, true))
         .map((page) => Array.from({ length: page.length }, (_, i) => trim(kind, page.item(i), true)));
       expect(bodies[0].toString('latin1', 0, 3)).toBe('k8s');
       expect(fromProtobuf).toEqual(fromJson);
