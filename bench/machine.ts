@@ -68,3 +68,17 @@ export async function waitUntilQuiet(pid: number): Promise<void> {
     if (cpuSeconds(pid) - before < 0.015) return;
   }
 }
+
+/**
+ * Lets a process use whatever time is left on every core while `work` runs. Where it shares the generator's core, the
+ * API server can't otherwise take 100 writes a second. Under the idle policy it gives way at once to anything else.
+ */
+export async function onSpareTime(pid: number, cores: Cores, work: () => Promise<void>): Promise<void> {
+  if (cores.support !== cores.load) return work();
+  const place = async (policy: string, list: string): Promise<void> => {
+    await runOk('chrt', ['--all-tasks', policy, '--pid', '0', String(pid)]);
+    await runOk('taskset', ['--all-tasks', '--pid', '--cpu-list', list, String(pid)]);
+  };
+  await place('--idle', cores.all);
+  await work().finally(() => place('--other', cores.support));
+}

@@ -29,8 +29,8 @@ With soak, runs Corelet alone through faults (default: 10 minutes) and then a fl
 
   -w, --workloads A,B    which workloads to run (default: all)
   -p, --peers A,B        which servers to measure (default: ${PEER_NAMES.join(',')})
-  -s, --seconds N        the length of each measurement (default: 1.5)
-  -r, --rounds N         measurements of each peer on each workload (default: 3)
+  -s, --seconds N        the length of each measurement (default: 1)
+  -r, --rounds N         measurements of each peer on each workload (default: 5)
       --rate N           queries a second for latency and churn (default: half of CoreDNS's top rate)
       --node-flag=FLAG   a flag for Corelet's node, such as --node-flag=--cpu-prof; may be repeated
       --out DIR          where results.json, chart.svg and profiles go (default: build/bench/results)
@@ -47,8 +47,8 @@ const FLAGS = {
   help: { type: 'boolean', short: 'h', default: false },
   workloads: { type: 'string', short: 'w' },
   peers: { type: 'string', short: 'p' },
-  seconds: { type: 'string', short: 's', default: '1.5' },
-  rounds: { type: 'string', short: 'r', default: '3' },
+  seconds: { type: 'string', short: 's', default: '1' },
+  rounds: { type: 'string', short: 'r', default: '5' },
   rate: { type: 'string' },
   'node-flag': { type: 'string', multiple: true },
   out: { type: 'string', default: join(BUILD_DIR, 'results') },

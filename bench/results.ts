@@ -1,7 +1,7 @@
 import type { LoadResult } from './generator.ts';
 import { formatSample, progress } from './report/format.ts';
 
-export type Unit = 'queries/s' | 'µs' | 'ms' | 'MiB';
+export type Unit = 'queries/s' | 'changes/s' | 'µs' | 'ms' | 'MiB';
 
 export interface Measure {
   id: string;

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { AdminClient } from '../../test/rig/admin.ts';
 import { address, STANDARD_SIZE, services, sliceObjects } from '../dataset.ts';
 import { generateLoad, type LoadResult, writeQueryFile } from '../generator.ts';
-import { waitUntilQuiet } from '../machine.ts';
+import { onSpareTime, waitUntilQuiet } from '../machine.ts';
 import { freezeAllBut, isForServiceOnly, type PeerName, watchesCluster } from '../peers.ts';
 import { mixedQuestions, scatter, serviceQuestions } from '../questions.ts';
 import { formatNumber } from '../report/format.ts';
@@ -95,11 +95,10 @@ async function measure(session: Session, id: string, rate: number, withChurn: bo
     const changesPerSecond = await changes?.during(load);
     const result = await load;
     recordLatency(results, id, title, peer.name, result);
-    if (changesPerSecond !== undefined && changesPerSecond < 0.9 * CHANGES_PER_SECOND) {
-      results.note(
-        `In a turn of ${peer.name}, the API server took only ${Math.round(changesPerSecond)} changes a second.`,
-      );
-    }
+    if (changesPerSecond === undefined) continue;
+    results.add({ id: `${id}.changes`, title: `${title}: made`, unit: 'changes/s' }, peer.name, {
+      value: changesPerSecond,
+    });
   }
 }
 
@@ -118,5 +117,9 @@ export const latency: Workload = {
 export const churn: Workload = {
   name: 'churn',
   title: `The same, with ${CHANGES_PER_SECOND} endpoint changes a second`,
-  run: async (session) => measure(session, 'churn', await offeredRate(session), true),
+  async run(session) {
+    const rate = await offeredRate(session);
+    const { stage, cores } = await session.setting(STANDARD_SIZE);
+    await onSpareTime(stage.cluster.apiServer.pid, cores, () => measure(session, 'churn', rate, true));
+  },
 };
