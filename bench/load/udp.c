@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 
 // 128 queries in flight fit a server's default receive buffer.
-enum { SOCKETS = 16, WINDOW = 8, BATCH = 32, MAX_REPLY = 1500, IDS = 65536 };
+enum { SOCKETS = 16, WINDOW = 8, BATCH = 32, MAX_REPLY = 1500, IDS = 65536, TICK = 250000 };
 
 static int sockets[SOCKETS];
 static uint8_t replies[BATCH][MAX_REPLY];
@@ -139,7 +139,8 @@ static void collect(int socket) {
   }
 }
 
-// Queries leave evenly spaced, whether or not the server keeps up.
+// Queries leave on schedule, whether or not the server keeps up. Waking for each one would take most of this core,
+// which the API server needs too, so those that fall due within a tick leave together.
 void run_open_loop(void) {
   open_sockets();
   for (int s = 0; s < SOCKETS; s++) setsockopt(sockets[s], SOL_SOCKET, SO_TIMESTAMPNS, &(int){1}, sizeof(int));
@@ -153,7 +154,7 @@ void run_open_loop(void) {
 
   for (uint64_t n = 0;; n++) {
     int64_t due = start + (int64_t)(n * (SECOND / run.rate));
-    if (due > now()) sleep_until(due);
+    if (due > now()) sleep_until(start + (due - start + TICK - 1) / TICK * TICK);
     if (!keep_sending(now())) break;
     Slot *slot = &open_slots[n % IDS];
     if (slot->query) settle(slot, TIMEOUT, false);
