@@ -12,12 +12,14 @@ export class Reloader implements Resource {
   readonly #log: Log;
   #isOpen = false;
   #corefile: FollowedFile<OnDisk> | undefined;
-  #timing: { intervalMs: number; jitterMs: number } | undefined;
+  /** `periodMs` is the time between two looks, drawn from the other two. */
+  #timing: { intervalMs: number; jitterMs: number; periodMs: number } | undefined;
   #announcedDigest: string | undefined;
   /** What was tried last. It is not tried again until it changes. */
   #tried: OnDisk | undefined;
   /** Repeats the warning about a Corefile that does not parse. */
   #reminder: NodeJS.Timeout | undefined;
+  #lookAfterReload: NodeJS.Timeout | undefined;
 
   constructor(server: ServerHandle, log: Log) {
     this.#server = server;
@@ -34,38 +36,56 @@ export class Reloader implements Resource {
     this.#announceDigest();
     this.#tried = undefined;
     clearInterval(this.#reminder);
-    if (this.#timing?.intervalMs === intervalMs && this.#timing.jitterMs === jitterMs) return;
-    this.#timing = { intervalMs, jitterMs };
+    clearTimeout(this.#lookAfterReload);
+    if (this.#timing?.intervalMs === intervalMs && this.#timing.jitterMs === jitterMs) {
+      const { periodMs } = this.#timing;
+      this.#lookAfterReload = setTimeout(() => void this.#lookAgain(periodMs), periodMs).unref();
+      return;
+    }
     // Replicas draw different periods, so that they don't all reload at the same moment.
-    this.#followEvery(intervalMs + (Math.random() - 0.5) * Math.min(jitterMs, intervalMs / 2));
+    const periodMs = intervalMs + (Math.random() - 0.5) * Math.min(jitterMs, intervalMs / 2);
+    this.#timing = { intervalMs, jitterMs, periodMs };
+    this.#followEvery(periodMs);
   }
 
   close(): void {
     this.#corefile?.close();
     this.#corefile = undefined;
     clearInterval(this.#reminder);
+    clearTimeout(this.#lookAfterReload);
   }
 
-  #followEvery(intervalMs: number): void {
+  #followEvery(periodMs: number): void {
     this.#corefile?.close();
     const log = this.#log;
     const corefile = new FollowedFile(
-      { path: 'the Corefile', intervalMs, load: (files) => this.#read(files) },
+      { path: 'the Corefile', intervalMs: periodMs, load: (files) => this.#read(files) },
       // The server logs each reload itself.
       { info() {}, warn: (text) => log.warn(text), error: (text) => log.error(text) },
     );
     this.#corefile = corefile;
-    corefile.onChange((onDisk) => this.#compare(onDisk, intervalMs));
+    corefile.onChange((onDisk) => this.#compare(onDisk, periodMs));
     // Blocks may give different times, and only the last holds.
-    setImmediate(() => void this.#start(corefile, intervalMs));
+    setImmediate(() => void this.#start(corefile, periodMs));
   }
 
-  async #start(corefile: FollowedFile<OnDisk>, intervalMs: number): Promise<void> {
+  async #start(corefile: FollowedFile<OnDisk>, periodMs: number): Promise<void> {
     if (this.#corefile === corefile) await corefile.load();
     if (this.#corefile !== corefile) return;
     corefile.open();
     // It may have changed since the server read it.
-    this.#compare(corefile.current, intervalMs);
+    this.#compare(corefile.current, periodMs);
+  }
+
+  /** The server may have loaded a version that no poll saw. If a symlink is then swapped back, no file seems changed. */
+  async #lookAgain(periodMs: number): Promise<void> {
+    const corefile = this.#corefile;
+    await corefile?.load();
+    await corefile?.refresh();
+    // A new version has been compared already.
+    if (corefile && corefile === this.#corefile && corefile.current !== this.#tried) {
+      this.#compare(corefile.current, periodMs);
+    }
   }
 
   async #read(files: FileReader): Promise<OnDisk> {
@@ -76,12 +96,12 @@ export class Reloader implements Resource {
     }
   }
 
-  #compare(onDisk: OnDisk, intervalMs: number): void {
+  #compare(onDisk: OnDisk, periodMs: number): void {
     const { digest, error } = onDisk;
     clearInterval(this.#reminder);
     if (error !== undefined) {
       this.#warnOf(error);
-      this.#reminder = setInterval(() => this.#warnOf(error), intervalMs).unref();
+      this.#reminder = setInterval(() => this.#warnOf(error), periodMs).unref();
     }
     const wasTried = digest === this.#tried?.digest && error === this.#tried?.error;
     this.#tried = onDisk;

@@ -161,4 +161,29 @@ describe.concurrent('the running server', TIMEOUT, () => {
     await child.waitForLine('Reloading complete');
     expect(await ttlAt(port)).toBe(2);
   });
+
+  it('follows a symlink that is swapped back after a signal loaded its other target', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const folder = tempDir();
+    function pointAt(ttl) {
+      symlinkSync(`ttl-${ttl}`, join(folder, 'next'));
+      renameSync(join(folder, 'next'), join(folder, 'Corefile'));
+    }
+    for (const ttl of [1, 2]) {
+      writeFileSync(join(folder, `ttl-${ttl}`), `. {\nbind 127.0.0.1\nreload 2s 0\ncache ${ttl}\nwhoami\n}`);
+    }
+    pointAt(1);
+    const port = await freePort();
+    const child = spawnCorelet(['-conf', join(folder, 'Corefile'), '-dns.port', String(port)]);
+    onTestFinished(() => child.kill());
+    await child.waitForLine(/^Corelet /);
+    expect(await ttlAt(port)).toBe(1);
+    pointAt(2);
+    child.signal('SIGUSR1');
+    await child.waitForLine('Reloading complete');
+    pointAt(1);
+    await expect.poll(() => ttlAt(port), { timeout: 20_000 }).toBe(1);
+  });
 });
