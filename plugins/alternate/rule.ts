@@ -6,6 +6,12 @@ import { type Args, type Directive, FileError, readDirective, readTextFile, type
 import { boundAddresses, interfaceAddresses } from 'corelet/server';
 import { hostPortText, isLoopback, parseHostPort, rcodes } from 'corelet/wire';
 
+/** A packet sent to the unspecified address arrives on loopback. */
+const LOOPBACK_BY_UNSPECIFIED = new Map([
+  ['0.0.0.0', '127.0.0.1'],
+  ['::', '::1'],
+]);
+
 export interface Address {
   readonly host: string;
   readonly port: number;
@@ -69,10 +75,12 @@ function withoutOwn(addresses: Address[], args: Args, { block, runsElsewhere }: 
   const bound = boundAddresses(block, interfaces);
   const isLocal = (host: string): boolean =>
     isLoopback(host) ? host !== DOCKER_RESOLVER : [...interfaces.values()].flat().includes(host);
-  return addresses.filter(({ host, port }) => {
+  return addresses.filter(({ host: written, port }) => {
+    const host = LOOPBACK_BY_UNSPECIFIED.get(written) ?? written;
     const isOwnHost = bound.includes(host) || (bound.includes('') && isLocal(host));
     const isOwn = isOwnHost && block.keys.some((key) => key.scheme === 'dns' && key.port === port);
-    if (isOwn) args.warn(`${hostPortText(host, port)} is this server itself, so it is left out; name another resolver`);
+    const text = hostPortText(written, port);
+    if (isOwn) args.warn(`${text} is this server itself, so it is left out; name another resolver`);
     return !isOwn;
   });
 }

@@ -106,6 +106,7 @@ it.each([
 it.each([
   ['alternate REFUSED corp.test 192.0.2.1', 'applies to every name'],
   ['alternate REFUSED . 127.0.0.1:{PORT}', 'is this server itself'],
+  ['alternate REFUSED . 0.0.0.0:{PORT}', 'is this server itself'],
 ])('warns of %j', async (line, text) => {
   expect((await configure(corefile(line))).warnings).toMatchObject([{ text: expect.stringContaining(text) }]);
 });
