@@ -65,8 +65,9 @@ function applyDname(set: ResourceRecord[], asked: Asked): Answer {
 function isSureOfNamesBelow({ question: { name }, zone }: Asked, proofs: readonly ResourceRecord[]): boolean {
   if (zone === '.' && parentOf(name) === '.') return true;
   const nsec = proofs.filter(({ type }) => type === Type.NSEC);
-  // An NSEC's data begins with the next name in the zone, which must not be one below this.
-  if (nsec.length > 0) return !nsec.some(({ data }) => data.includes(encodeName(name)));
+  // An NSEC's data begins with the next name in the zone, which must not be one below this. It may have capitals.
+  const folded = (bytes: Buffer): string => bytes.toString('latin1').toLowerCase();
+  if (nsec.length > 0) return !nsec.some(({ data }) => folded(data).includes(folded(encodeName(name))));
   // The opt-out flag says that unsigned zones may exist in the gap (RFC 5155 3.1.2.1).
   const nsec3 = proofs.filter(({ type }) => type === Type.NSEC3);
   return nsec3.length > 0 && nsec3.every(({ data }) => (data[1] & 1) === 0);

@@ -9,12 +9,12 @@ export function setOf(section: readonly ResourceRecord[], name: string, type: nu
   const owned = section.filter((record) => record.name === name);
   const set = owned.filter((record) => record.type === type || type === Type.ANY);
   if (set.length === 0 || type === Type.ANY || type === Type.RRSIG) return set;
-  return [...set, ...owned.filter((record) => isSignature(record) && subjectOf(record) === type)];
+  return [...set, ...owned.filter((record) => isSignature(record) && typeOfSet(record) === type)];
 }
 
 /** The NSEC and NSEC3 records, which prove that something does not exist, and their signatures. */
 export function proofsIn(section: readonly ResourceRecord[]): ResourceRecord[] {
-  return section.filter((record) => subjectOf(record) === Type.NSEC || subjectOf(record) === Type.NSEC3);
+  return section.filter((record) => typeOfSet(record) === Type.NSEC || typeOfSet(record) === Type.NSEC3);
 }
 
 export function isSignature({ type, data }: ResourceRecord): boolean {
@@ -35,7 +35,7 @@ export function secondsToExpiration({ data }: ResourceRecord): number {
   return (data.readUInt32BE(RRSIG.expiration) - Math.ceil(Date.now() / 1000)) | 0;
 }
 
-/** A record's type, or for a signature the type that it covers. */
-function subjectOf(record: ResourceRecord): number {
+/** The type of the set that a record goes with: its own, or for a signature the one that it covers. */
+function typeOfSet(record: ResourceRecord): number {
   return isSignature(record) ? record.data.readUInt16BE(0) : record.type;
 }

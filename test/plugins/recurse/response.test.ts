@@ -53,3 +53,16 @@ it('believes nothing outside the zone, and follows only referrals that lead down
   fc.assert(property, { seed: 1034, numRuns: 3000 });
   expect([...kinds].sort()).toEqual(['alias', 'answer', 'bad-reply', 'lame', 'nodata', 'nxdomain', 'referral']);
 });
+
+it.each([
+  ['c.shop.test.', true],
+  ['www.b.shop.test.', false],
+  ['www.B.Shop.test.', false],
+])('with an NSEC record that leads to %s, NXDOMAIN for b.shop.test denies the names below: %s', (next, deniesBelow) => {
+  const question = { name: 'b.shop.test.', type: Type.A };
+  const authority = [parseRecord(`${ZONE} 60 SOA a. b. 1 1 1 1 60`), parseRecord(`a.shop.test. 60 NSEC ${next} A`)];
+  const reply = new DnsReply(Packet.encode({ ...question, class: 1 }, { authority }), Flag.AA, Rcode.NXDOMAIN);
+  const delegation = { zone: ZONE, servers: [], expiresAt: Infinity };
+  const response = readResponse(reply, { question, zone: ZONE, address: '192.0.2.53' }, delegation);
+  expect(response).toMatchObject({ kind: 'nxdomain', deniesBelow });
+});
