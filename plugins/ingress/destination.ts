@@ -1,6 +1,7 @@
 // Follows a claim to the addresses that its name should have.
 import { isIP } from 'node:net';
 import type { DetailedService, KeptGateway } from 'corelet/kubernetes';
+import { canonicalName, WireError } from 'corelet/wire';
 import { type Claim, pathOf } from './claims.ts';
 import type { ClusterView } from './cluster-view.ts';
 import { type Entrance, findControllerService, gatewayEntrance, ingressEntrance } from './controller-service.ts';
@@ -117,12 +118,22 @@ function ofStatus(
 }
 
 /** A name that is an alias can have no other record (RFC 1034 3.6.2), so addresses win. */
-function ofHosts(start: string, hosts: readonly string[], steps: string[]): Destination {
+function ofHosts(start: string, hosts: readonly string[], steps: string[]): Destination | undefined {
   const addresses = hosts.map((host) => (host === 'localhost' ? LOOPBACK : host)).filter((host) => isIP(host) !== 0);
-  if (addresses.length === 0) {
-    steps.push(`${start} the hostname ${hosts[0]}, so the answer is a CNAME.`);
-    return { alias: hosts[0].toLowerCase().replace(/\.?$/, '.') };
-  }
+  if (addresses.length === 0) return ofHostname(start, hosts[0], steps);
   steps.push(`${start} ${hosts.join(' and ')}${hosts.includes('localhost') ? ', which means loopback' : ''}.`);
   return { addresses: [...new Set(addresses)] };
+}
+
+function ofHostname(start: string, hostname: string, steps: string[]): Destination | undefined {
+  try {
+    const alias = canonicalName(hostname);
+    steps.push(`${start} the hostname ${hostname}, so the answer is a CNAME.`);
+    return { alias };
+  } catch (error) {
+    // The API server does not limit the length of a label.
+    if (!(error instanceof WireError)) throw error;
+    steps.push(`${start} ${hostname}, which is no domain name.`);
+    return undefined;
+  }
 }
