@@ -1,7 +1,7 @@
 // What `containers` allows, but is probably not meant.
 import { accessSync, constants, statSync } from 'node:fs';
 import { CLUSTER_SOURCES } from 'corelet/kubernetes';
-import { errorMessage, type SetupContext } from 'corelet/plugin';
+import { errorMessage, overlapsAny, type SetupContext } from 'corelet/plugin';
 import { isInZone } from 'corelet/wire';
 import type { Options } from './options.ts';
 
@@ -10,7 +10,7 @@ export function warnOfTraps({ directive, zone, endpoints }: Options, context: Se
   const { block, runsElsewhere } = context;
   const warn = (text: string): void => context.warn(directive, `containers: ${text}`);
 
-  if (!block.zones.some((served) => isInZone(zone, served) || isInZone(served, zone))) {
+  if (!overlapsAny(zone, block.zones)) {
     warn(`no query for ${zone} reaches this block, which serves ${block.zones.join(' ')}`);
   }
   for (const hidden of block.shared(CLUSTER_SOURCES).flatMap(({ zones }) => zones)) {

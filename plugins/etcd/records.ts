@@ -8,13 +8,13 @@ import {
   soaRecord,
   srvRecord,
   Type,
+  textRecord,
 } from 'corelet/wire';
 import { nameOf } from './keys.ts';
 import { type Service, sameGroup } from './service.ts';
 
 const SOA_TTL = 30;
 const DEFAULT_WEIGHT = 100;
-const MAX_STRING_BYTES = 255;
 
 export function zoneSoa(zone: string): ResourceRecord {
   return soaRecord(zone, SOA_TTL, {
@@ -35,18 +35,8 @@ export function servicesFor(type: number, services: readonly Service[]): readonl
 
 /** A service's A, AAAA or TXT record, if it has one of that type. */
 export function ownRecords(name: string, type: number, { address, text, ttl }: Service): ResourceRecord[] {
-  if (type === Type.TXT) return text === undefined ? [] : [{ name, type, class: Class.IN, ttl, data: textData(text) }];
+  if (type === Type.TXT) return text === undefined ? [] : [textRecord(name, ttl, text)];
   return address === undefined ? [] : [addressRecord(name, ttl, address)].filter((record) => record.type === type);
-}
-
-/** `textRecord` takes only strings, and an escape may stand for a byte that is not UTF-8. */
-function textData(text: Buffer): Buffer {
-  const parts: Buffer[] = [];
-  for (let at = 0; at === 0 || at < text.length; at += MAX_STRING_BYTES) {
-    const piece = text.subarray(at, at + MAX_STRING_BYTES);
-    parts.push(Buffer.of(piece.length), piece);
-  }
-  return Buffer.concat(parts);
 }
 
 /** A service as the target of an SRV, MX or NS record. */

@@ -106,7 +106,7 @@ function parseText(text: string): Buffer | undefined {
  * A group keeps a name's answer from taking in the services of the names below it. The first of the shortest keys sets
  * the group, unless another key of that length has a different one. Services with no group are always in.
  */
-export function sameGroup<Item extends Service>(services: readonly Item[]): readonly Item[] {
+export function sameGroup(services: readonly Service[]): readonly Service[] {
   if (services.length === 0) return services;
   const depthOf = ({ key }: Service): number => key.split('/').length;
   let [top] = services;

@@ -1,13 +1,12 @@
 // Warns in the log of each object that asks for a name which it cannot have, or for a wildcard over a search domain.
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import type { Log, Resource } from 'corelet/plugin';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Log, pause, type Resource } from 'corelet/plugin';
 import { isInZone } from 'corelet/wire';
 import { introduce, whyRefused } from './choose.ts';
 import { allClaims, type Claim } from './claims.ts';
 import { type ClusterView, type DirectiveParts, viewClusters } from './cluster-view.ts';
 
 const INTERVAL_MS = 1000;
-const CLAIMS_PER_TURN = 200;
 
 export class ClaimWarnings implements Resource {
   readonly #log: Log;
@@ -53,13 +52,12 @@ export class ClaimWarnings implements Resource {
     if (this.#seen?.searchDomains === searchDomains && areUnchanged(this.#seen.views, views)) return;
     this.#seen = { views, searchDomains };
     const warnings = new Set<string>();
-    let count = 0;
     for (const view of views) {
       for (const claim of allClaims(view)) {
         const warning = warningFor(parts, claim);
         if (warning !== undefined) warnings.add(warning);
         if (warning !== undefined && !this.#logged.has(warning)) this.#log.throttled('warn', warning);
-        if (++count % CLAIMS_PER_TURN === 0) await nextTurn();
+        await pause();
       }
     }
     this.#logged = warnings;

@@ -18,7 +18,7 @@ export type Claim = {
 
 type Claimant = Claim['object'];
 
-export function routeKinds({ httpRoute, grpcRoute, tlsRoute }: HostnameKinds): Kind<KeptRoute>[] {
+function routeKinds({ httpRoute, grpcRoute, tlsRoute }: HostnameKinds): Kind<KeptRoute>[] {
   return [httpRoute, grpcRoute, tlsRoute];
 }
 
@@ -26,7 +26,7 @@ export function claimantKinds(kinds: HostnameKinds): Kind<Claimant>[] {
   return [kinds.ingress, ...routeKinds(kinds), kinds.service];
 }
 
-export function claimOf(view: ClusterView, kind: Kind, object: Claimant, hostname: string): Claim {
+function claimOf(view: ClusterView, kind: Kind, object: Claimant, hostname: string): Claim {
   const common = { view, hostname, kindName: kind.name };
   if ('gateways' in object) return { ...common, type: 'route', object };
   return 'clusterIPs' in object ? { ...common, type: 'service', object } : { ...common, type: 'ingress', object };

@@ -1,6 +1,6 @@
 // The path of a query. A question that was asked before costs one lookup and a check that its answer still holds.
-import { andThen, createMemo, type DnsQuery, DROP, type QueryHandler, type Result } from 'corelet/plugin';
-import { addressRecord, Class, Flag, nameRecord, Packet, Rcode, type ResourceRecord, Type } from 'corelet/wire';
+import { createMemo, type DnsQuery, neverDenyName, type QueryHandler, replyWithAliases } from 'corelet/plugin';
+import { addressRecord, Class, nameRecord, Packet, type ResourceRecord, Type } from 'corelet/wire';
 import { choose } from './choose.ts';
 import { type DirectiveParts, viewClusters } from './cluster-view.ts';
 import { type Destination, noteForPods } from './destination.ts';
@@ -61,7 +61,8 @@ export function createHandler(parts: DirectiveParts, next: QueryHandler): QueryH
     const answer = (query.trace === undefined ? memo.get(query) : undefined) ?? workOut(query);
     if (answer === undefined || answer.action === 'pass on') return next(query);
     if (answer.action === 'reply') return query.replyFrom(answer.packet);
-    return answer.action === 'look up' ? lookUp(query, answer.packet, answer.target) : neverDeny(query, next(query));
+    if (answer.action === 'look up') return replyWithAliases(query, answer.packet.decode().answers, answer.target);
+    return neverDenyName(query, next(query));
   };
 }
 
@@ -84,25 +85,4 @@ function prepare(query: DnsQuery, destination: Destination | undefined, ttl: num
   }
   trace?.note('Only A, AAAA and HTTPS are answered here. Other types go on.');
   return { action: 'pass on, but never deny', packet: encode() };
-}
-
-/** Whatever becomes of the lookup, the alias itself exists, so the reply is NOERROR. */
-function lookUp(query: DnsQuery, alias: Packet, target: string): Result {
-  query.markVolatile();
-  return andThen(query.lookup(target, query.type), (found) => {
-    const { answers = [], authority = [] } = found?.records() ?? {};
-    // The SOA shows that the target has no record of this type, and for how long (RFC 2308 2.2).
-    const soa = found?.rcode === Rcode.NOERROR ? authority.filter(({ type }) => type === Type.SOA) : [];
-    const sections = { answers: [...alias.decode().answers, ...answers], authority: soa };
-    return query.reply(sections, Rcode.NOERROR, Flag.AA | ((found?.flags ?? 0) & Flag.TC));
-  });
-}
-
-/** A resolver takes NXDOMAIN to hold for every type (RFC 2308 5), and would forget the name's address. */
-function neverDeny(query: DnsQuery, result: Result): Result {
-  return andThen(result, (reply) => {
-    if (reply === DROP || (reply.rcode !== Rcode.NXDOMAIN && reply.failure?.code !== 'unanswered')) return reply;
-    query.trace?.note('The name exists, so the reply becomes an empty NOERROR.');
-    return query.reply();
-  });
 }

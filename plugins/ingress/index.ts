@@ -1,8 +1,7 @@
 // ingress: the hostnames of Ingresses, of Gateway API's routes and of annotated Services.
 import { CLUSTER_SOURCES, loadHostnameKinds, WANTED_KINDS } from 'corelet/kubernetes';
-import { ConfigError, definePlugin, type SetupContext } from 'corelet/plugin';
+import { ConfigError, definePlugin, overlapsAny, type SetupContext } from 'corelet/plugin';
 import { SERVED_NAMES } from 'corelet/server';
-import { isInZone } from 'corelet/wire';
 import { ClaimWarnings } from './claim-warnings.ts';
 import { claimantKinds } from './claims.ts';
 import type { DirectiveParts } from './cluster-view.ts';
@@ -43,8 +42,7 @@ function warnOfDeadZones({ options, reservedZones }: DirectiveParts, { directive
   const whyDead = (zone: string): string | undefined => {
     const reserved = reservedZones.match(zone);
     if (reserved !== undefined) return `no object may take a name in ${reserved}`;
-    const isReached = block.zones.some((served) => isInZone(zone, served) || isInZone(served, zone));
-    return isReached ? undefined : `this block gets only queries for ${block.zones.join(' ')}`;
+    return overlapsAny(zone, block.zones) ? undefined : `this block gets only queries for ${block.zones.join(' ')}`;
   };
   const { names } = options.zones;
   // Zones that came from the block are no mistake, as long as one of them is of use.

@@ -1,12 +1,11 @@
 // The caches as the page shows them.
-import type { Block } from 'corelet/plugin';
+import { type Block, pause } from 'corelet/plugin';
 import { CACHE, type CachedReply, type CacheStatus, type ServerHandle } from 'corelet/server';
 import { Class, classes, Rcode, rcodes, types } from 'corelet/wire';
 import { type Filter, parseFilter } from './filter.ts';
 import { type Search, SortedPageCollector } from './paging.ts';
 import type { CacheReport, CacheRow } from './protocol.ts';
 import { blockTitle } from './reports.ts';
-import { visitInTurns } from './turns.ts';
 
 const PAGE_SIZE = 50;
 
@@ -28,12 +27,13 @@ export async function cacheReport(server: ServerHandle, search: Search, filterTe
   const page = new SortedPageCollector<CacheRow>(search.offset, PAGE_SIZE, compareRows);
   for (const [cache, block] of caches) {
     const title = hasSeveralBlocks ? blockTitle(block) : undefined;
-    // A copy, since the queries between two turns change the cache's order.
+    // A copy, since the queries during a pause change the cache's order.
     const entries = [...cache.entries()].filter(({ name }) => name.includes(search.name));
-    await visitInTurns(entries, (entry) => {
+    for (const entry of entries) {
       const row = rowOf(entry, title);
       if (passes(row, filter)) page.add(row);
-    });
+      await pause();
+    }
   }
   return { caches: caches.size, entries: page.result() };
 }

@@ -1,11 +1,10 @@
 // The cluster as the page shows it. The records come from the code that answers queries.
-import { type Cluster, clusterOf, type Service } from 'corelet/plugin';
+import { type Cluster, clusterOf, pause, type Service } from 'corelet/plugin';
 import type { ServerHandle } from 'corelet/server';
 import { dataText, Type, types } from 'corelet/wire';
 import { dnsNameOf, endpointMatches, matcherFor, pointerNames, portNames } from './cluster-search.ts';
 import { matchesFirst, PageCollector, type Search } from './paging.ts';
 import type { ClusterReport, Example, RecordSet, ServiceRow } from './protocol.ts';
-import { visitInTurns } from './turns.ts';
 
 const PAGE_SIZE = 20;
 /** How many ports, endpoints and records of one name are shown for a service. */
@@ -33,13 +32,17 @@ export async function clusterReport(server: ServerHandle, { name: text, offset }
   const page = new PageCollector<Match>(offset, PAGE_SIZE);
   for (const cluster of clusters) {
     const matches = matcherFor(cluster, text);
-    await visitInTurns(cluster.untracked.services(), (service) => {
+    for (const service of cluster.untracked.services()) {
       if (matches(service)) page.add({ cluster, service });
-    });
+      await pause();
+    }
   }
   const kept = page.result((match) => match);
   const items: ServiceRow[] = [];
-  await visitInTurns(kept.items, ({ cluster, service }) => items.push(rowOf(cluster, service, text)));
+  for (const { cluster, service } of kept.items) {
+    items.push(rowOf(cluster, service, text));
+    await pause();
+  }
   return {
     clusters: clusters.map((cluster) => ({
       zone: cluster.domain,

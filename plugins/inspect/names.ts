@@ -1,12 +1,11 @@
 // Every name that the server has from a cluster or a container engine, with its source.
-import { type Cluster, errorMessage, type Service } from 'corelet/plugin';
+import { type Cluster, errorMessage, pause, type Service } from 'corelet/plugin';
 import { type NameList, SERVED_NAMES, type ServedName, type ServerHandle } from 'corelet/server';
 import { nameIn } from 'corelet/wire';
 import { clustersOf } from './cluster.ts';
 import { dnsNameOf } from './cluster-search.ts';
 import { matchesFirst, PageCollector, type Search } from './paging.ts';
 import type { NameRow, NamesReport } from './protocol.ts';
-import { visitInTurns } from './turns.ts';
 
 const PAGE_SIZE = 50;
 const ANSWERS_SHOWN = 4;
@@ -25,10 +24,11 @@ export async function namesReport(server: ServerHandle, search: Search): Promise
   for (const list of lists) {
     const { plugin } = list;
     try {
-      await visitInTurns(list.names(), (served) => {
+      for (const served of list.names()) {
         const isMatch = plugin.includes(text) || matches(served);
         if (isMatch && !isRepeat(plugin, served)) page.add({ plugin, served });
-      });
+        await pause();
+      }
     } catch (error) {
       failures.push(`${plugin} could not list its names: ${errorMessage(error)}`);
     }

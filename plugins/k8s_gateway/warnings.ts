@@ -1,6 +1,6 @@
 // Lines that are allowed but probably not meant, for the log and `corelet check`.
-import type { SetupContext } from 'corelet/plugin';
-import { isInZone, type Zones } from 'corelet/wire';
+import { overlapsAny, type SetupContext } from 'corelet/plugin';
+import type { Zones } from 'corelet/wire';
 import type { Options, ResourceName } from './options.ts';
 
 /** The resources that each of these options applies to. */
@@ -10,9 +10,6 @@ const FILTERS: Readonly<Record<string, readonly ResourceName[]>> = {
   serviceLabelSelectors: ['Service'],
   nodeAddressType: ['Node'],
 };
-
-const overlaps = (zone: string, others: readonly string[]): boolean =>
-  others.some((other) => isInZone(zone, other) || isInZone(other, zone));
 
 /** Call it once the chain is known. `clusterZones` are those of the block's `kubernetes` and `clusters`. */
 export function warnOfTraps(context: SetupContext, options: Options, clusterZones: Zones): void {
@@ -27,10 +24,10 @@ export function warnOfTraps(context: SetupContext, options: Options, clusterZone
     }
   }
   for (const zone of zones.names) {
-    if (!overlaps(zone, context.block.zones)) warn(`no query for ${zone} reaches this block`);
+    if (!overlapsAny(zone, context.block.zones)) warn(`no query for ${zone} reaches this block`);
     else if (clusterZones.names.includes(zone)) warn(`${zone} is the cluster's own zone, so nothing is served in it`);
   }
-  for (const zone of fallthrough.names.filter((each) => !overlaps(each, zones.names))) {
+  for (const zone of fallthrough.names.filter((each) => !overlapsAny(each, zones.names))) {
     warn(`'fallthrough ${zone}' has no effect: names outside the plugin's zones always go on`, 'fallthrough');
   }
   const later = context.laterPlugins();

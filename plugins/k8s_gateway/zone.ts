@@ -46,11 +46,10 @@ export class GatewayZone {
     return this.nameservers.map((server) => nameRecord(this.name, Type.NS, ZONE_TTL, server));
   }
 
-  /** With a query, a cache keeps its reply only while all that the search reads is unchanged. */
-  search(query?: DnsQuery): Search {
+  /** A cache keeps the query's reply only while all that the search reads is unchanged. */
+  search(query: DnsQuery): Search {
     const cluster = this.gateway.cluster();
-    const reader = query === undefined ? cluster.objects.untracked : cluster.objects.read(query);
-    return new Search(this.gateway.resources, cluster, reader);
+    return new Search(this.gateway.resources, cluster, cluster.objects.read(query));
   }
 
   /** A wildcard stands for one label, and never for the zone's own name or its name server's. */

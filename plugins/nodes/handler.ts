@@ -1,6 +1,6 @@
 // From a Node's records to the reply.
-import { type DnsQuery, type DnsReply, onReply, type QueryHandler } from 'corelet/plugin';
-import { addressRecord, Class, nameRecord, Rcode, Type, types } from 'corelet/wire';
+import { type DnsQuery, type DnsReply, neverDenyName, type QueryHandler } from 'corelet/plugin';
+import { addressRecord, Class, nameRecord, Type, types } from 'corelet/wire';
 import type { NodeNames, NodeRecords } from './node-names.ts';
 
 const TTL = 5;
@@ -14,7 +14,7 @@ export function createHandler(nodes: NodeNames, next: QueryHandler): QueryHandle
     if (found === undefined) return next(query);
     if (OWN_TYPES.includes(query.type)) return answer(query, found);
     query.trace?.note(`A Node has no ${types.name(query.type)} record, but its name may have one elsewhere.`);
-    return onReply(next(query), query, replaceDenial, undefined);
+    return neverDenyName(query, next(query));
   };
 }
 
@@ -26,11 +26,4 @@ function answer(query: DnsQuery, { addresses, pointers }: NodeRecords): DnsReply
   ].filter((record) => record.type === type || type === Type.ANY);
   if (answers.length === 0) query.trace?.note(`The name exists, but has no ${types.name(type)} record.`);
   return query.reply({ answers });
-}
-
-/** NXDOMAIN would tell a resolver that the name has no address either (RFC 2308 5). */
-function replaceDenial(reply: DnsReply, query: DnsQuery): DnsReply {
-  if (reply.rcode !== Rcode.NXDOMAIN && reply.failure?.code !== 'unanswered') return reply;
-  query.trace?.note('No later plugin knows the name, so the reply is empty.');
-  return query.reply();
 }

@@ -1,7 +1,6 @@
 // The zone to be signed: read from its file, and listed name by name.
 import { createHash } from 'node:crypto';
-import { setImmediate } from 'node:timers/promises';
-import { ConfigError, type FileReader } from 'corelet/plugin';
+import { ConfigError, type FileReader, pause } from 'corelet/plugin';
 import { countLimitReached, LIMITS, readZoneFile, UserError, type Zone } from 'corelet/server';
 import { type ResourceRecord, Type, types } from 'corelet/wire';
 import type { Job } from './options.ts';
@@ -11,7 +10,6 @@ import type { Job } from './options.ts';
 const LEFT_OUT: readonly number[] = [
   Type.DNSKEY, Type.CDS, Type.CDNSKEY, Type.RRSIG, Type.NSEC, Type.NSEC3, Type.NSEC3PARAM, Type.ZONEMD,
 ];
-const RECORDS_PER_PAUSE = 256;
 
 export interface UnsignedZone {
   readonly zone: Zone;
@@ -42,9 +40,8 @@ export async function readUnsignedZone({ source, keys }: Job, files: FileReader)
 /** The records of each name, in canonical order of the names. Queries are answered in between. Throws UserError. */
 export async function* recordsByName(zone: Zone, onLeftOut?: (type: number) => void): AsyncGenerator<ResourceRecord[]> {
   let records: ResourceRecord[] = [];
-  let count = 0;
   for (const record of zone.records()) {
-    if (++count % RECORDS_PER_PAUSE === 0) await setImmediate();
+    await pause();
     if (LEFT_OUT.includes(record.type)) {
       onLeftOut?.(record.type);
       continue;

@@ -1,9 +1,17 @@
-import { type Args, ConfigError, type Directive, readDirective, type SetupContext, TSIG_KEYS } from 'corelet/plugin';
-import { isInZone, Opcode, type TsigKey, Type, types, Zones } from 'corelet/wire';
+import {
+  type Args,
+  ConfigError,
+  type Directive,
+  overlapsAny,
+  readDirective,
+  type SetupContext,
+  TSIG_KEYS,
+} from 'corelet/plugin';
+import { Opcode, type TsigKey, Type, types, Zones } from 'corelet/wire';
 import { type KeyClass, KeyReader } from './keys.ts';
 
 /** The types, or the opcodes, that need a signature. */
-export class Requirement {
+class Requirement {
   readonly #codes = new Set<number>();
   #isAll = false;
   /** Whether any line gives it, if only as `none`. */
@@ -63,9 +71,9 @@ function refuseLoneSecret({ options }: Directive): void {
 
 function readZone(args: Args, blockZones: readonly string[]): string[] {
   const zones = args.zone();
-  const isReached = (zone: string): boolean => blockZones.some((own) => isInZone(zone, own) || isInZone(own, zone));
-  if (!zones.some(isReached))
+  if (!zones.some((zone) => overlapsAny(zone, blockZones))) {
     args.warn('this line has a zone that the block does not serve, so it guards nothing there');
+  }
   return zones;
 }
 

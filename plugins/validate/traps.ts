@@ -1,7 +1,7 @@
 // What is allowed around a `validate` directive, but is a known trap.
-import type { SetupContext } from 'corelet/plugin';
+import { overlapsAny, type SetupContext } from 'corelet/plugin';
 import { UPSTREAMS } from 'corelet/server';
-import { isInZone, Zones } from 'corelet/wire';
+import { Zones } from 'corelet/wire';
 import type { Options } from './options.ts';
 
 /** Top-level names in private use. The real root proves that none of them exists. */
@@ -23,7 +23,7 @@ function* trapsOf(options: Options, { block, hasDirective }: SetupContext): Gene
     forwarded.covers(name) || hasDirective('recurse') || hasDirective('alternate');
 
   for (const zone of zones.names) {
-    if (!block.zones.some((served) => isInZone(zone, served) || isInZone(served, zone))) {
+    if (!overlapsAny(zone, block.zones)) {
       yield `no query for ${zone} reaches this block`;
     } else if (anchors.closest(zone) === undefined) {
       const anchored = anchors.all.flatMap((anchor) => (anchor.ds.length > 0 ? anchor.zone : [])).join(' ');

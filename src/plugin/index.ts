@@ -27,6 +27,7 @@ export { type ClientTls, checkClientTls, readClientTls } from './client-tls.ts';
 export { durationText } from './duration.ts';
 export { type OptionTable, readDirective } from './read-directive.ts';
 export type { Regex } from './regex.ts';
+export { overlapsAny } from './zone-overlap.ts';
 
 // Queries and replies.
 export type { DnsReply, ReplyStream, StreamPart } from '../wire/reply.ts';
@@ -36,16 +37,18 @@ export { createMemo, type Memo } from './answer-memo.ts';
 export { METADATA_PROVIDERS, type MetadataProvider } from './metadata-providers.ts';
 export { type Middleware, onReply, replyFilter } from './middleware.ts';
 export { andThen, DROP, type Outcome, type Result } from './outcome.ts';
+export { neverDenyName, replyWithAliases } from './partial-answers.ts';
 export type { DnsQuery, QueryHandler, Route } from './query.ts';
 export { streamReply } from './reply-stream.ts';
 export type { Hop, HopOutcome, TrustLink } from './resolution-steps.ts';
 export type { SendStep } from './send-step.ts';
 export type { Trace } from './trace.ts';
 
-// Files.
+// Files, and other long work.
 export { FileError, readTextFile } from '../common/text-file.ts';
 export type { FileReader } from '../files/file-reader.ts';
 export { FollowedFile, type FollowOptions } from '../files/followed-file.ts';
+export { pause } from '../files/pause.ts';
 export { followFile } from './follow-file.ts';
 
 // The cluster.

@@ -61,7 +61,7 @@ export function textData(strings: readonly (string | Buffer)[]): Buffer {
 }
 
 /** A TXT record. A string over 255 bytes is split. */
-export function textRecord(name: string, ttl: number, ...strings: string[]): ResourceRecord {
+export function textRecord(name: string, ttl: number, ...strings: (string | Buffer)[]): ResourceRecord {
   return record(name, Type.TXT, ttl, textData(strings));
 }
 

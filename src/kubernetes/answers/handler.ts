@@ -2,7 +2,8 @@
 
 import { LRUCache } from 'lru-cache';
 import { LIMITS } from '../../common/limits.ts';
-import { andThen, type Result } from '../../plugin/outcome.ts';
+import type { Result } from '../../plugin/outcome.ts';
+import { replyWithAliases } from '../../plugin/partial-answers.ts';
 import type { DnsQuery, QueryHandler } from '../../plugin/query.ts';
 import { isReverseName } from '../../wire/address.ts';
 import { Flag, Rcode, Type } from '../../wire/constants.ts';
@@ -73,16 +74,8 @@ class AliasLookup implements KeptAnswer {
     this.#target = target;
   }
 
-  /** Whatever becomes of the lookup, the alias itself exists, so the reply is NOERROR. */
   give(query: DnsQuery): Result {
-    query.markVolatile();
-    return andThen(query.lookup(this.#target, query.type), (found) => {
-      const { answers = [], authority = [] } = found?.records() ?? {};
-      // The SOA shows that the target has no record of this type, and for how long (RFC 2308 2.2).
-      const soa = found?.rcode === Rcode.NOERROR ? authority.filter(({ type }) => type === Type.SOA) : [];
-      const sections = { answers: [...this.#aliases, ...answers], authority: soa };
-      return query.reply(sections, Rcode.NOERROR, Flag.AA | ((found?.flags ?? 0) & Flag.TC));
-    });
+    return replyWithAliases(query, this.#aliases, this.#target);
   }
 }
 

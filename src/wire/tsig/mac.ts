@@ -31,7 +31,7 @@ export function nowInSeconds(): number {
 }
 
 /** What signing and verifying need of a key. */
-export interface SigningKey {
+export interface MacKey {
   readonly name: string;
   readonly algorithm: string;
   startChain(algorithm: string): MacChain;

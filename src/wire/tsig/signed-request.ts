@@ -1,7 +1,7 @@
 // The client's side: signing a request, and verifying its replies (RFC 8945 5.1 and 5.4).
 import { read16, WireError, write16 } from '../bytes.ts';
 import { Request } from '../request.ts';
-import { FUDGE_SECONDS, isSameMac, type MacChain, nowInSeconds, type SigningKey } from './mac.ts';
+import { FUDGE_SECONDS, isSameMac, type MacChain, type MacKey, nowInSeconds } from './mac.ts';
 import { ADDITIONAL_COUNT_AT, encodeRecord, NO_BYTES, splitSigned, TsigError } from './record.ts';
 
 /** How many messages of a stream may follow each other with no signature (RFC 8945 5.3.1). */
@@ -17,13 +17,13 @@ const REJECTIONS: Record<number, string | undefined> = {
 export class SignedRequest {
   /** What to send. Only its ID may be changed. */
   readonly request: Request;
-  readonly #key: SigningKey;
+  readonly #key: MacKey;
   readonly #chain: MacChain;
   /** The first reply must be signed. */
   #unsignedAllowed = 0;
 
   /** @internal */
-  constructor(request: Request, key: SigningKey) {
+  constructor(request: Request, key: MacKey) {
     const unsigned = request.toBytes();
     const fields = {
       keyName: key.name,
