@@ -16,11 +16,14 @@ import { type Testbed, UPSTREAM_ADDRESS } from './testbed.ts';
 /** The limit that kubeadm sets on the DNS pod. */
 export const POD_MEMORY_MIB = 170;
 
+/** A pod has no such variable. With it, Node 20 parses every certificate that it knows before it runs any code. */
+export const WITHOUT_SHELL_SETTINGS = { NODE_EXTRA_CA_CERTS: undefined };
+
 export interface Peer {
   name: PeerName;
   process: Child;
   destination: Destination;
-  /** From the start of the process until /ready gave 200. */
+  /** From the start of the process until it listened and /ready gave 200. */
   readyMs: number;
   stop(): Promise<unknown>;
 }
@@ -51,7 +54,7 @@ export function coreletOptions(name: PeerName, options: Options, server: Corelet
   return {
     ...server,
     root: isBaseline(name) ? options.baseline : undefined,
-    env: { ...server.env, CORELET_UDP: isPortable(name) ? 'portable' : 'batched' },
+    env: { ...WITHOUT_SHELL_SETTINGS, ...server.env, CORELET_UDP: isPortable(name) ? 'portable' : 'batched' },
     nodeArgs: options.nodeFlags,
   };
 }
@@ -101,8 +104,9 @@ export async function startPeer(
   const child = await launch(name, setting, corefile, { namespace, cpus: cores.server });
   if (watchesCluster(name)) {
     const patience = { timeoutMs: 120_000, intervalMs: 10 };
-    await child.waitUntil('/ready', () => answersOk('http://127.0.0.1:8181/ready', namespace), patience);
+    // The line comes first, since a request every 10 ms would slow both the peer and the API server.
     await child.waitForLine(/^(Corelet |CoreDNS-)/, patience);
+    await child.waitUntil('/ready', () => answersOk('http://127.0.0.1:8181/ready', namespace), patience);
   }
   if (name === 'inspect') await child.waitForLine('Inspector: ');
   // Node writes a profile only on a clean exit, which costs the Corefile's five seconds of lameduck.

@@ -1,13 +1,15 @@
 // validate: checks the DNSSEC signatures of what `forward`, `alternate` and `recurse` get from other servers.
 import { definePlugin } from 'corelet/plugin';
 import { CACHE } from 'corelet/server';
+import { fillDnssec } from './dnssec.ts';
 import { Handler } from './handler.ts';
 import { Memory } from './memory.ts';
 import { readOptions } from './options.ts';
 import { warnOfTraps } from './traps.ts';
 
 export default definePlugin({
-  setup(context) {
+  async setup(context) {
+    await fillDnssec();
     const options = readOptions(context);
     // An anchor file may change under its old name, so a reload goes by the anchors themselves.
     const identity = JSON.stringify([context.configurationOnward(), options.anchors.all]);

@@ -16,7 +16,7 @@ export function catalogWith(values: ReadonlyMap<string, Plugin | PluginDefinitio
   const names = plugins.map(({ name }) => name);
   return {
     plugins,
-    workerEntry: join(PACKAGE_ROOT, 'dist', 'src', 'cli', 'worker.js'),
+    workerEntry: join(PACKAGE_ROOT, 'dist', 'src', 'cli', 'worker.cjs'),
     explainUnknown: (directive) => explainUnknown(directive, names),
   };
 }

@@ -24,6 +24,8 @@ async function main(args: string[]): Promise<number> {
     throw new UsageError(`unknown command '${name}'${hint}`);
   }
   const { default: command }: { default: Command } = await (named?.load() ?? import('./serve.ts'));
+  // A signal that came during the load is handled before the command starts.
+  await new Promise(setImmediate);
   if (!args.some((arg) => /^--?h(elp)?$/.test(arg))) return command.run(named ? args.slice(1) : args);
   console.log((await command.usageFor?.(args.slice(1))) ?? command.usage);
   if (named === undefined) {
@@ -51,4 +53,6 @@ function exit(code: number, isServer: boolean): void {
 const args = process.argv.slice(2);
 const isServer = !COMMANDS.has(args[0]) || args[0] === 'lab';
 handleEarlySignals(isServer);
-exit(await main(args).catch(report), isServer);
+void main(args)
+  .catch(report)
+  .then((code) => exit(code, isServer));

@@ -4,12 +4,12 @@
 // imported afterwards, so that this holds while it loads.
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGUSR1', 'SIGUSR2']) process.on(signal, () => {});
 
-const [{ runWorker }, { chooseUdpTransport }, { catalog }, { keepHeapWithinLimit }] = await Promise.all([
+void Promise.all([
   import('../server/workers/worker.ts'),
   import('../transport/udp.ts'),
   import('../catalog/catalog.ts'),
   import('./heap.ts'),
-]);
-
-keepHeapWithinLimit();
-runWorker(catalog, await chooseUdpTransport());
+]).then(async ([{ runWorker }, { chooseUdpTransport }, { catalog }, { keepHeapWithinLimit }]) => {
+  keepHeapWithinLimit();
+  runWorker(catalog, await chooseUdpTransport());
+});

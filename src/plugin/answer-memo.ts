@@ -1,5 +1,5 @@
 // Answers are encoded on first use and kept, so that a question that was asked before costs one lookup.
-import { createRequire } from 'node:module';
+import { LRUCache } from 'lru-cache';
 import { LIMITS } from '../common/limits.ts';
 import type { Packet } from '../wire/packet.ts';
 import type { Condition, Validity } from '../wire/reply-validity.ts';
@@ -38,8 +38,6 @@ class Conditional<Answer> {
 
 /** Give it packets `forKeeping`. */
 export function createMemo<Answer extends { readonly packet: Packet }>(): Memo<Answer> {
-  // Loaded here, so that a server with no memo does without it.
-  const { LRUCache }: typeof import('lru-cache') = createRequire(import.meta.url)('lru-cache');
   const memo = new LRUCache<string, Answer | Conditional<Answer>>({ maxSize: Number.MAX_SAFE_INTEGER });
   return {
     get(query) {

@@ -1,7 +1,8 @@
 // Durations as Go writes them, which is how Corefiles do.
 
 const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 3.6e6 };
-const PART = /(\d+(?:\.\d*)?|\.\d+)(ns|[uµμ]s|ms|s|m|h)/gy;
+/** Both signs for micro are escaped: one such character would make V8 keep the whole bundle at two bytes a character. */
+const PART = /(\d+(?:\.\d*)?|\.\d+)(ns|[u\u00b5\u03bc]s|ms|s|m|h)/gy;
 
 /** Milliseconds, or undefined. Only 0 may go without a unit. */
 export function parseDuration(text: string): number | undefined {

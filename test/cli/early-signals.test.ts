@@ -27,19 +27,24 @@ describe('a server that is still starting', () => {
 
 /**
  * Node's flags that hold the process at a moment of its start-up until the file `go` exists, and print `held` there.
- * With no module it is held before main.js, and otherwise when that module is imported.
+ * With no module it is held before main.js, and otherwise when that module is loaded.
  */
 function holdAt(module) {
   const hold = `fs.writeSync(1, 'held\\n');
     while (!fs.existsSync('go')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);`;
   const url = (code) => `data:text/javascript,${encodeURIComponent(`import fs from 'node:fs'; ${code}`)}`;
   if (module === undefined) return ['--import', url(hold)];
-  const hook = `export function load(url, context, next) { if (url.endsWith('${module}')) { ${hold} } return next(url); }`;
-  return ['--no-warnings', '--import', url(`(await import('node:module')).register(${JSON.stringify(url(hook))});`)];
+  const hook = `import Module from 'node:module';
+    const { load } = Module.prototype;
+    Module.prototype.load = function (path) {
+      if (path.endsWith('${module}')) { ${hold} }
+      return load.call(this, path);
+    };`;
+  return ['--import', url(hook)];
 }
 
 it('outlives HUP, USR1 and USR2 while it loads, and opens no debugger', async () => {
-  const nodeArgs = ['--inspect-port=0', ...holdAt('/cli/serve.js')];
+  const nodeArgs = ['--inspect-port=0', ...holdAt('/cli/serve.cjs')];
   const server = await startCorelet(WHOAMI, { nodeArgs, wait: false });
   await server.waitForLine('held');
   for (const signal of ['SIGHUP', 'SIGUSR1', 'SIGUSR2']) server.signal(signal);
@@ -63,7 +68,7 @@ describeWith(['namespaces', 'unshare'], 'as PID 1', () => {
   it.each([
     ['SIGTERM', 'Node starts', undefined],
     ['SIGINT', 'Node starts', undefined],
-    ['SIGTERM', 'the server loads', '/cli/serve.js'],
+    ['SIGTERM', 'the server loads', '/cli/serve.cjs'],
   ])('exits on a %s that comes while %s', async (signal, _, module) => {
     const { child, send, go } = launch(module, ['-p', String(await freePort())]);
     await child.waitForLine('held');
@@ -81,7 +86,7 @@ describeWith(['namespaces', 'unshare'], 'as PID 1', () => {
   });
 
   it('ends another command with the code of its signal', async () => {
-    const { child, send, go } = launch('/cli/check.js', ['check']);
+    const { child, send, go } = launch('/cli/check.cjs', ['check']);
     await child.waitForLine('held');
     send('SIGINT');
     go();

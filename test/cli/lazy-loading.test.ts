@@ -2,7 +2,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
-import { fileURLToPath } from 'node:url';
 import { expect, it, onTestFinished } from 'vitest';
 import { SERVICE_ACCOUNT_DIR } from '../rig/cluster.ts';
 import { PROJECT_ROOT, startCorelet } from '../rig/corelet.ts';
@@ -16,10 +15,10 @@ const FILES = {
     import Module, { register } from 'node:module';
     register('./hooks.mjs', import.meta.url);
     // The hooks don't see what is loaded with require.
-    const { load } = Module.prototype;
-    Module.prototype.load = function (path) {
-      appendFileSync('loaded', path + '\\n');
-      return load.call(this, path);
+    const { require } = Module.prototype;
+    Module.prototype.require = function (name) {
+      appendFileSync('loaded', Module._resolveFilename(name, this) + '\\n');
+      return require.call(this, name);
     };`,
   'hooks.mjs': `import { appendFileSync } from 'node:fs';
     export function load(url, context, next) {
@@ -51,7 +50,7 @@ it('loads no plugin, library or protocol that the Corefile does not name', async
 it('loads only what a caching forwarder needs', async () => {
   expect(await loadedBy('errors', 'log', 'cache', `forward . 127.0.0.1:${await freePort()}`)).toEqual({
     plugins: ['bind', 'cache', 'errors', 'forward', 'log'],
-    libraries: ['lru-cache'],
+    libraries: [],
     protocols: [],
   });
 });
@@ -63,7 +62,7 @@ it('loads a library once a line needs it', async () => {
     'plugin ./mine.mjs before cache',
   );
   expect(plugins).toEqual(['bind', 'kubernetes', 'rewrite']);
-  expect(libraries).toEqual(['@leichtgewicht/ip-codec', 'dns-packet', 'lru-cache', 're2js', 'yaml']);
+  expect(libraries).toEqual(['@leichtgewicht/ip-codec', 'dns-packet', 're2js', 'yaml']);
 });
 
 describeWith(['namespaces'], "kubeadm's Corefile", () => {
@@ -82,9 +81,9 @@ describeWith(['namespaces'], "kubeadm's Corefile", () => {
     const server = await startCorelet(corefile, { namespace, env, files: FILES, nodeArgs, wait: false });
     await server.killOnFailure(server.waitForLine('cannot follow Service objects'));
     await server.kill();
-    const urls = readFileSync(join(server.directory, 'loaded'), 'utf8').match(/^file:.*$/gm);
-    const paths = urls.map((url) => fileURLToPath(url)).filter((path) => path.startsWith(join(PROJECT_ROOT, 'dist')));
-    return paths.map((path) => readFileSync(path, 'utf8')).join('\n');
+    const urls = readFileSync(join(server.directory, 'loaded'), 'utf8').split('\n');
+    const paths = new Set(urls.filter((path) => path.startsWith(join(PROJECT_ROOT, 'dist')) && path.endsWith('js')));
+    return [...paths].map((path) => readFileSync(path, 'utf8')).join('\n');
   }
 
   it('loads no code for Ingresses, Gateways or hostname annotations until `ingress` is added', async () => {

@@ -34,7 +34,7 @@ const reverseOf = ({ spec }) => `${spec.clusterIP.split('.').reverse().join('.')
 
 /** Node's flags to shorten waits that take a minute or an hour in earnest. */
 function withTiming(timing) {
-  const watch = pathToFileURL(join(PROJECT_ROOT, 'dist/src/kubernetes/api/watch.js'));
+  const watch = pathToFileURL(join(PROJECT_ROOT, 'dist/src/kubernetes/api/watch.cjs'));
   const script = `import { TIMING } from '${watch}'; Object.assign(TIMING, ${JSON.stringify(timing)});`;
   return ['--import', `data:text/javascript,${encodeURIComponent(script)}`];
 }

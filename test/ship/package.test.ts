@@ -79,9 +79,9 @@ describeWith(['npm', 'git', 'cc', 'du', 'namespaces', 'dig', 'setpriv'], 'the pa
   it('loads every module with only its own dependencies', async () => {
     const script = `import fs from 'node:fs';
       const files = fs.readdirSync('node_modules/corelet/dist', { recursive: true });
-      const modules = files.filter((file) => file.endsWith('.js') && !/(main|worker|page)\\.js$/.test(file));
+      const modules = files.filter((file) => /\\.c?js$/.test(file) && !/(main|worker|page)\\.c?js$/.test(file));
       await Promise.all(modules.map((file) => import('./node_modules/corelet/dist/' + file)));
-      console.log(modules.includes('plugins/forward/index.js'), typeof (await import('corelet')).start);`;
+      console.log(modules.includes('plugins/forward/index.cjs'), typeof (await import('corelet')).start);`;
     const printed = await runOk(process.execPath, ['--input-type=module', '-e', script], { cwd: project });
     expect(printed).toBe('true function\n');
   });

@@ -88,7 +88,7 @@ describeWith([NODE], 'the packed server', () => {
 
   it('can load every plugin and command, and every library that is loaded late', async () => {
     const modules = readdirSync(join(PROJECT_ROOT, 'dist'), { recursive: true })
-      .filter((path) => path.endsWith('.js') && !/(main|worker|page)\.js$/.test(path))
+      .filter((path) => /\.c?js$/.test(path) && !/(main|worker|page)\.c?js$/.test(path))
       .map((path) => `./dist/${path}`);
     const { dependencies } = JSON.parse(readFileSync(join(PROJECT_ROOT, 'package.json'), 'utf8'));
     // Only one file of prom-client is used, which the metrics above have loaded.
@@ -96,7 +96,7 @@ describeWith([NODE], 'the packed server', () => {
     const script =
       'Promise.all(process.argv.slice(1).map((name) => import(name))).then((all) => console.log(all.length))';
     const printed = await runOk(NODE, ['-e', script, ...modules, ...libraries], { cwd: unpacked('.') });
-    expect(modules).toContain('./dist/plugins/forward/index.js');
+    expect(modules).toContain('./dist/plugins/forward/index.cjs');
     expect(Number.parseInt(printed, 10)).toBe(modules.length + libraries.length);
   });
 

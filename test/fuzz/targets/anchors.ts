@@ -1,10 +1,13 @@
 // A file of trust anchors.
 import assert from 'node:assert/strict';
 import { parseAnchorFile } from '../../../plugins/validate/anchor-file.ts';
+import { fillDnssec } from '../../../plugins/validate/dnssec.ts';
 import { configErrorsIn } from '../../../src/common/errors.ts';
 import { decodeText } from '../../../src/common/text-file.ts';
 import { recordText } from '../../../src/wire/index.ts';
 import { EXAMPLE_KEY } from '../../plugins/dnssec/example-key.ts';
+
+await fillDnssec();
 
 export function seeds() {
   return [

@@ -1,7 +1,7 @@
 // A reply, whose keys, signatures and proofs are read as `validate` reads them.
 import assert from 'node:assert/strict';
 import { proveNoDs, proveNoName, proveNoType } from '../../../plugins/validate/denial.ts';
-import { dnssec } from '../../../plugins/validate/dnssec.ts';
+import { dnssec, fillDnssec } from '../../../plugins/validate/dnssec.ts';
 import { Bogus, subjectOf } from '../../../plugins/validate/link.ts';
 import { Message } from '../../../plugins/validate/message.ts';
 import { NsecEvidence } from '../../../plugins/validate/nsec.ts';
@@ -9,6 +9,8 @@ import { Nsec3Evidence } from '../../../plugins/validate/nsec3.ts';
 import { Packet, parseRecord, Type, WireError } from '../../../src/wire/index.ts';
 import { readReply } from '../../../src/wire/read-reply.ts';
 import { EXAMPLE_KEY } from '../../plugins/dnssec/example-key.ts';
+
+await fillDnssec();
 
 const signature = (type, algorithm) =>
   `z. 60 RRSIG ${type} ${algorithm} 1 60 20300101000000 20200101000000 1 z. ${'AAAA'.repeat(20)}`;

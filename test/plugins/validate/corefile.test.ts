@@ -2,12 +2,15 @@ import { existsSync, readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { parseAnchorFile } from '../../../plugins/validate/anchor-file.ts';
 import { ROOT_ANCHORS } from '../../../plugins/validate/anchors.ts';
+import { fillDnssec } from '../../../plugins/validate/dnssec.ts';
 import { dataText } from '../../../src/wire/index.ts';
 import { runOk } from '../../rig/child.ts';
 import { generateKey } from '../../rig/dnssec.ts';
 import { describeWith } from '../../support/needs.ts';
 import { configure, corefileErrors } from '../../support/server.ts';
 import { EXAMPLE_KEY, exampleKeyFiles } from '../dnssec/example-key.ts';
+
+await fillDnssec();
 
 const KEY = EXAMPLE_KEY.dnskey;
 /** That of the example key, from RFC 8080. */

@@ -1,0 +1,42 @@
+// Turns the ES modules that esbuild writes into CommonJS, which Node loads faster and in less memory. To `import` one of
+// its own modules, Node reads every export, and some load more when they are read: node:http's bring in all of `fetch`.
+//
+// esbuild splits code into shared files only as ES modules, and its own conversion puts a getter behind every import.
+// What it writes is so regular that replacing whole statements is enough.
+
+/** From `a, b as c` to pairs of a name and its alias. */
+function pairsIn(list) {
+  const items = list.split(',').filter((item) => item.trim() !== '');
+  return items.map((item) => item.trim().split(' as ')).map(([name, alias = name]) => [name, alias]);
+}
+
+const property = (key, value) => (key === value ? key : `${key}: ${value}`);
+
+function requireStatements(_statement, whole, list, path) {
+  const module = `require(${path})`;
+  const names = list && pairsIn(list).map(([name, alias]) => property(name, alias));
+  const bindings = [whole, names && `{ ${names.join(', ')} }`].filter(Boolean);
+  return bindings.map((binding) => `const ${binding} = ${module};`).join('\n') || `${module};`;
+}
+
+function exportStatement(_statement, list) {
+  const properties = pairsIn(list).map(([name, alias]) => `  ${property(alias, name)},\n`);
+  return `module.exports = {\n${properties.join('')}};`;
+}
+
+/** A library that is imported late stays an `import()`, since some are ES modules. */
+export function toCommonJs(code) {
+  return code
+    .replace(/^(#!.*\n)?/, '$&"use strict";\n')
+    .replace(/^import (?:(?:\* as )?([\w$]+),? )?(?:\{([^}]*)\} )?(?:from )?("[^"]+");$/gm, requireStatements)
+    .replace(/^export \{([^}]*)\};$/m, exportStatement)
+    .replace(/\bimport\(("(?:\.|node:)[^"]+")\)/g, 'Promise.resolve().then(() => require($1))')
+    .replaceAll('import.meta.url', 'require("node:url").pathToFileURL(__filename).href');
+}
+
+/** An ES module that exports these names of a CommonJS file. */
+export function moduleExporting(names, path) {
+  return `import { createRequire } from "node:module";
+export const { ${names.join(', ')} } = createRequire(import.meta.url)(${JSON.stringify(path)});
+`;
+}
