@@ -1,4 +1,4 @@
-// Big files, for `edits`, `transfers` and the soak. An edit changes the address of one name, at the very end of a file.
+// Big files, for `files`, `edits`, `transfers` and the soak. An edit changes the address of a file's last name.
 import { rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { address, range } from './dataset.ts';

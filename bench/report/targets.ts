@@ -27,6 +27,21 @@ function longestWait(file: string, id: string): Target {
   return { title: `${file} is edited: longest wait, ms`, of: [`${id}.wait`, 'corelet'], atMost: 100, worst: true };
 }
 
+/** Ten times the file may cost ten times as much. */
+function bigFile(file: string, id: string): Target[] {
+  const growth = (measure: string): Pick<Target, 'of' | 'over'> => ({
+    of: [`${id}.${measure}`, 'corelet'],
+    over: [`${id}-tenth.${measure}`, 'corelet'],
+  });
+  return [
+    { title: `${file}: time to answer, times CoreDNS`, ...against('coredns', `${id}.ready`), atMost: 1 },
+    { title: `${file}: RSS, times CoreDNS`, ...against('coredns', `${id}.loaded`), atMost: 0.5 },
+    { title: `${file}: peak RSS, times CoreDNS`, ...against('coredns', `${id}.peak`), atMost: 0.5 },
+    { title: `${file}: time, times that of a tenth`, ...growth('ready'), atMost: 10 },
+    { title: `${file}: peak RSS, times that of a tenth`, ...growth('peak'), atMost: 10 },
+  ];
+}
+
 const TARGETS: Target[] = [
   { title: 'Service names, times CoreDNS', ...against('coredns', 'service'), atLeast: 4 },
   { title: 'Service names, times Unbound', ...against('unbound', 'service'), atLeast: 1 },
@@ -66,6 +81,8 @@ const TARGETS: Target[] = [
     over: ['ingress.services', 'corelet'],
     atLeast: 0.8,
   },
+  ...bigFile('1,000,000 hosts', 'files-hosts'),
+  ...bigFile('A zone of 500,000', 'files-zone'),
   longestWait('A hosts file of 1,000,000 lines', 'edits-hosts'),
   longestWait('A zone of 1,000,000 records', 'edits-zone'),
   longestWait('10,000 Services in manifests', 'edits-manifests'),

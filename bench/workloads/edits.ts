@@ -1,15 +1,13 @@
 // Big files: what loading one costs, and how long queries wait while it is read again.
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startCoreDns } from '../../test/rig/coredns.ts';
 import type { CorefileServer } from '../../test/rig/corefile-server.ts';
 import { removeTempDir, tempDir } from '../../test/rig/temp.ts';
 import type { Benchmark, Workload } from '../benchmark.ts';
 import { createEditedFiles, type EditedFile, editedAddress, type FileName } from '../edited-files.ts';
+import { startFileServer, stopFileServer } from '../file-server.ts';
 import { type Destination, generateLoad, writeQueryFile } from '../generator.ts';
 import { peakResidentMiB, residentMiB } from '../machine.ts';
 import type { PeerName } from '../peer-names.ts';
-import { startCoreletAs } from '../peers.ts';
 import { Probe } from '../probe.ts';
 import type { Measure } from '../results.ts';
 import type { Unit } from '../sample.ts';
@@ -22,19 +20,7 @@ const WARM_UP_SECONDS = 1;
 /** The load goes on this long after an edit is served, while the old data is collected. */
 const AFTERWARDS_MS = 2000;
 
-const KINDS: Record<FileName, { name: string; directive(path: string): string }> = {
-  hosts: { name: 'hosts', directive: (path) => `hosts ${path} {\nreload 1s\n}` },
-  zone: { name: 'zone', directive: (path) => `file ${path} zone.test {\nreload 1s\n}` },
-  'cluster.yaml': { name: 'manifests', directive: (path) => `kubernetes cluster.local {\nmanifests ${path}\n}` },
-};
-
-function startServer({ options, cores }: Benchmark, peer: PeerName, directive: string): Promise<CorefileServer> {
-  const corefile = `. {\nbind 127.0.0.1\n${directive}\n}\n`;
-  const placement = { cpus: cores.server, wait: false };
-  return peer === 'coredns'
-    ? startCoreDns(corefile, { ...placement, env: { GOMAXPROCS: '1' } })
-    : startCoreletAs(peer, options, corefile, placement);
-}
+const NAMES: Record<FileName, string> = { hosts: 'hosts', zone: 'zone', 'cluster.yaml': 'manifests' };
 
 /** Gives the milliseconds from the edit to its first answer. */
 async function editAndWait(file: EditedFile, directory: string, server: CorefileServer, probe: Probe): Promise<number> {
@@ -47,7 +33,7 @@ async function editAndWait(file: EditedFile, directory: string, server: Corefile
 
 async function measure(benchmark: Benchmark, file: EditedFile, peer: PeerName): Promise<void> {
   const { options, cores, results } = benchmark;
-  const { name, directive } = KINDS[file.file];
+  const name = NAMES[file.file];
   const id = options.fileScale === 1 ? `edits-${name}` : `edits-${name}-${options.fileScale}`;
   const row = (suffix: string, title: string, unit: Unit): Measure => ({
     id: `${id}.${suffix}`,
@@ -56,7 +42,7 @@ async function measure(benchmark: Benchmark, file: EditedFile, peer: PeerName): 
   });
   const directory = tempDir({ [file.file]: file.content });
   const startedAt = performance.now();
-  const server = await startServer(benchmark, peer, directive(join(directory, file.file)));
+  const server = await startFileServer(benchmark, peer, { file: file.file, directory, reload: '1s' });
   await server.waitForLine(/^(Corelet |CoreDNS-)/, { timeoutMs: PATIENCE_SECONDS * 1000 });
   results.record(row('ready', 'time to ready', 'ms'), peer, { value: performance.now() - startedAt });
   results.record(row('loaded', 'RSS when ready', 'MiB'), peer, { value: residentMiB(server.pid) });
@@ -82,8 +68,7 @@ async function measure(benchmark: Benchmark, file: EditedFile, peer: PeerName): 
     probe.close();
   }
   results.record(row('peak', 'peak RSS with edits', 'MiB'), peer, { value: peakResidentMiB(server.pid) });
-  // Node writes a profile only on a clean exit.
-  await (options.nodeFlags.length > 0 ? server.stop(60_000) : server.kill());
+  await stopFileServer(benchmark, server);
   removeTempDir(directory);
 }
 

@@ -1,6 +1,7 @@
 import type { Workload } from '../benchmark.ts';
 import { dnsperf } from './dnsperf.ts';
 import { edits } from './edits.ts';
+import { files } from './files.ts';
 import { manyBlocks, slowUpstream } from './forwarding.ts';
 import { freshness } from './freshness.ts';
 import { https } from './https.ts';
@@ -26,6 +27,7 @@ export const WORKLOADS: Workload[] = [
   scale(0),
   podNames,
   ingress,
+  files,
   edits,
   transfers,
   manyBlocks,

@@ -8,6 +8,7 @@ import { removeTempDir } from '../../test/rig/temp.ts';
 import { startPrimary, startSecondary } from '../../test/rig/zone-servers.ts';
 import type { Benchmark, Workload } from '../benchmark.ts';
 import { createEditedFiles, type EditedFile, editedAddress } from '../edited-files.ts';
+import { stopFileServer } from '../file-server.ts';
 import { type Destination, generateLoad, writeQueryFile } from '../generator.ts';
 import { peakResidentMiB } from '../machine.ts';
 import type { PeerName } from '../peer-names.ts';
@@ -136,8 +137,7 @@ class TransferRun {
       results.record(this.#row(direction, 'served', 'time until served', 'ms'), this.#peer, { value: tookMs });
     }
     results.record(this.#row(direction, 'peak', 'peak RSS', 'MiB'), this.#peer, { value: peakResidentMiB(server.pid) });
-    // Node writes a profile only on a clean exit.
-    await (options.nodeFlags.length > 0 ? server.stop(60_000) : server.kill());
+    await stopFileServer(this.#benchmark, server);
     removeTempDir(server.directory);
   }
 
