@@ -5,7 +5,9 @@ export interface HostsLine extends Place {
   readonly words: readonly string[];
 }
 
+const TAB = 0x09;
 const LINE_FEED = 0x0a;
+const CARRIAGE_RETURN = 0x0d;
 const SPACE = 0x20;
 const HASH = 0x23;
 /** A longer line is given as several with the same address, so that no one of them is a long job. */
@@ -49,5 +51,6 @@ function endOfWord(text: string, start: number): number {
 
 /** Text pasted from a web page may have no-break spaces. */
 function isSpace(code: number): boolean {
-  return code === SPACE || ((code < SPACE || code > 0x7f) && /\s/.test(String.fromCharCode(code)));
+  if (code > 0x7f) return /\s/.test(String.fromCharCode(code));
+  return code === SPACE || (code >= TAB && code <= CARRIAGE_RETURN);
 }

@@ -56,6 +56,7 @@ export async function sourceFor(options: HostsOptions, context: SetupContext): P
       table.add(entry, files.warn);
       await files.pause();
     }
+    await table.index(files.pause);
     return { table, modifiedMs: (await files.stat(path))?.mtimeMs ?? 0 };
   }
 
@@ -64,7 +65,7 @@ export async function sourceFor(options: HostsOptions, context: SetupContext): P
     path,
     intervalMs: options.reloadMs,
     load,
-    recover(error) {
+    async recover(error) {
       if (!(error instanceof FileError)) throw error;
       // Naming a file that is not there is the usual way to have inline entries alone.
       if (error.code !== 'ENOENT' && error.code !== 'EISDIR')
@@ -72,6 +73,7 @@ export async function sourceFor(options: HostsOptions, context: SetupContext): P
       context.warn(directive, `hosts: ${error.message}`, { cause: error });
       const table = new HostsTable(zones, withReverse);
       for (const entry of inline) table.add(entry, context.warn);
+      await table.index();
       return { table, modifiedMs: 0 };
     },
   });

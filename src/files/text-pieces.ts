@@ -44,7 +44,8 @@ export class LineDecoder {
       this.#unfinishedLine += text;
       return '';
     }
-    const lines = this.#unfinishedLine + text.slice(0, end);
+    // `+` would give a string that only points to its two parts, and each character of that is slower to read.
+    const lines = [this.#unfinishedLine, text.slice(0, end)].join('');
     this.#unfinishedLine = text.slice(end);
     return withLineFeeds(lines);
   }

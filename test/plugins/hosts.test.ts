@@ -90,12 +90,12 @@ describe('hosts', () => {
     expect(await dataOf(server, '1.2.0.192.in-addr.arpa', 'PTR')).toEqual(['a.test.', 'b.test.']);
   });
 
-  it('serves every sound line among any junk, and complains of each line that adds nothing', () => {
+  it('serves every sound line among any junk, and complains of each line that adds nothing', async () => {
     const junk = fc.oneof(
       fc.string({ unit: 'binary' }),
       fc.string().map((text) => `2001:db8::1 ${text}`),
     );
-    const property = fc.property(fc.array(fc.tuple(junk, fc.ipV4())), (pairs) => {
+    const property = fc.asyncProperty(fc.array(fc.tuple(junk, fc.ipV4())), async (pairs) => {
       const table = new HostsTable(new Zones(['.']), true);
       const text = pairs.map(([noise, address], i) => `${noise}\n${address} host-${i}.test`).join('\n');
       for (const line of linesOf(text, 'hosts')) {
@@ -104,9 +104,10 @@ describe('hosts', () => {
         table.add(line, () => complaints++);
         expect(table.size - before + complaints).toBeGreaterThan(0);
       }
+      await table.index();
       const served = pairs.map((_, i) => table.find(`host-${i}.test.`, Type.A).data[0].join('.'));
       expect(served).toEqual(pairs.map(([, address]) => address));
     });
-    fc.assert(property, { seed: 952, numRuns: 500 });
+    await fc.assert(property, { seed: 952, numRuns: 500 });
   });
 });

@@ -16,14 +16,17 @@ export function seeds() {
   ];
 }
 
-export function run(bytes) {
+export async function run(bytes) {
   const table = new HostsTable(new Zones(['.']), true);
-  for (const line of linesOf(decodeText(bytes), 'hosts')) {
+  const soundLines = [...linesOf(decodeText(bytes), 'hosts')].filter((line) => {
     let hasComplaint = false;
     table.add(line, () => {
       hasComplaint = true;
     });
-    if (hasComplaint) continue;
+    return !hasComplaint;
+  });
+  await table.index();
+  for (const line of soundLines) {
     const [address, ...words] = line.words;
     for (const word of words) {
       // The name as it arrives from a client.
