@@ -21,7 +21,9 @@ export function write32(bytes: Uint8Array, at: number, value: number): void {
 /** A copy of the first `length` bytes. */
 export function copyOf(bytes: Uint8Array, length: number = bytes.length): Buffer {
   const copy = Buffer.allocUnsafe(length);
-  copy.set(length === bytes.length ? bytes : new Uint8Array(bytes.buffer, bytes.byteOffset, length));
+  // For a few bytes, making a view takes longer than the copying.
+  if (length <= 32) for (let i = 0; i < length; i++) copy[i] = bytes[i];
+  else copy.set(length === bytes.length ? bytes : new Uint8Array(bytes.buffer, bytes.byteOffset, length));
   return copy;
 }
 

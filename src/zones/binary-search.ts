@@ -17,13 +17,7 @@ export function searchNearby(low: number, high: number, isBefore: (index: number
   return binarySearch(low + (reach >> 1), Math.min(low + reach - 1, high), isBefore);
 }
 
-/** Sorted items, as one view for each group of them that is alike. */
-export function* groupsOf(items: Uint32Array, areAlike: (a: number, b: number) => boolean): Generator<Uint32Array> {
-  let start = 0;
-  const isInGroup = (index: number): boolean => areAlike(items[start], items[index]);
-  while (start < items.length) {
-    const end = searchNearby(start + 1, items.length, isInGroup);
-    yield end - start === items.length ? items : items.subarray(start, end);
-    start = end;
-  }
+/** The index after the last of the sorted items that are like the one at `start`. */
+export function endOfGroup(items: Uint32Array, start: number, areAlike: (a: number, b: number) => boolean): number {
+  return searchNearby(start + 1, items.length, (index) => areAlike(items[start], items[index]));
 }

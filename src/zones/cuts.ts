@@ -1,7 +1,7 @@
 // Zone cuts: the delegations and DNAMEs below which a zone has no answers of its own. They hide records, as a CNAME does.
 import type { FileReader } from '../files/file-reader.ts';
 import { Type, types } from '../wire/constants.ts';
-import { groupsOf } from './binary-search.ts';
+import { endOfGroup } from './binary-search.ts';
 import { RecordList } from './record-list.ts';
 import { nameAndType, type RecordId, type RecordStore } from './record-store.ts';
 import { STEPS_PER_PAUSE } from './slices.ts';
@@ -26,35 +26,36 @@ export async function findCuts(
 ): Promise<RecordList> {
   const cuts: RecordId[] = [];
   let lastCutKey: string | undefined;
-  let steps = 0;
-  for (const node of groupsOf(ids, (a, b) => store.hasSameOwner(a, b))) {
-    const isBelowCut = lastCutKey !== undefined && store.compareToPrefix(node[0], lastCutKey) === 0;
+  for (let start = 0, end = 0; start < ids.length; start = end) {
+    end = endOfGroup(ids, start, store.hasSameOwner);
+    const isBelowCut = lastCutKey !== undefined && store.compareToPrefix(ids[start], lastCutKey) === 0;
     const cutAbove = isBelowCut ? cuts.at(-1) : undefined;
-    const here = hidingRecordsAt(store, node);
+    const here = hidingRecordsAt(store, ids, start, end);
     const cut = here.delegation ?? here.dname;
     if (cut !== undefined && !isBelowCut) {
       cuts.push(cut);
       lastCutKey = store.ownerKey(cut);
     }
-    for (let i = 0; i < node.length; i++) {
-      const causeId = hiddenBy(store, node[i], cutAbove, here);
-      if (causeId !== undefined && causeId !== node[i]) {
-        const [record, cause] = [store.get(node[i]), store.get(causeId)];
+    for (let i = start; i < end; i++) {
+      const causeId = hiddenBy(store, ids[i], cutAbove, here);
+      if (causeId !== undefined && causeId !== ids[i]) {
+        const [record, cause] = [store.get(ids[i]), store.get(causeId)];
         const hider = `the ${types.name(cause.type)} record at ${store.placeText(cause)}`;
         warn(record, `${nameAndType(record)} is hidden by ${hider}`);
       }
-      if (++steps % STEPS_PER_PAUSE === 0) await pause();
+      if ((i + 1) % STEPS_PER_PAUSE === 0) await pause();
     }
   }
   return new RecordList(store, new Uint32Array(cuts));
 }
 
-function hidingRecordsAt(store: RecordStore, node: Uint32Array): HidingRecords {
+/** The records from `start` up to `end` are those of one name. */
+function hidingRecordsAt(store: RecordStore, ids: Uint32Array, start: number, end: number): HidingRecords {
   const found: HidingRecords = { delegation: undefined, cname: undefined, dname: undefined };
-  for (const set of groupsOf(node, (a, b) => store.isSameSet(a, b))) {
-    const id = set[0];
+  for (let i = start; i < end; i = endOfGroup(ids, i, store.isSameSet)) {
+    const id = ids[i];
     const type = store.type(id);
-    if (type === Type.NS && !isAtApex(store, id)) found.delegation = id;
+    if (type === Type.NS && !store.isAtApex(id)) found.delegation = id;
     if (type === Type.CNAME) found.cname = id;
     if (type === Type.DNAME) found.dname = id;
   }
@@ -73,11 +74,7 @@ function hiddenBy(
   if (cutAbove !== undefined) return isGlue && store.type(cutAbove) === Type.NS ? undefined : cutAbove;
   if (here.delegation !== undefined) return isGlue || AT_DELEGATION.includes(type) ? undefined : here.delegation;
   // The apex keeps its SOA and NS records even beside a CNAME.
-  if ((type === Type.SOA || type === Type.NS) && isAtApex(store, id)) return undefined;
+  if ((type === Type.SOA || type === Type.NS) && store.isAtApex(id)) return undefined;
   if (type !== Type.CNAME && BESIDE_CNAME.includes(type)) return undefined;
   return here.cname ?? (type === Type.DNAME ? here.dname : undefined);
-}
-
-function isAtApex(store: RecordStore, id: RecordId): boolean {
-  return store.ownerKey(id) === '';
 }

@@ -3,7 +3,7 @@
 import type { Place } from '../common/errors.ts';
 import { Class, Type, types } from '../wire/constants.ts';
 import type { ResourceRecord } from '../wire/record.ts';
-import { nameKey, nameOfKey, recordKey, TYPES_SIZE } from './sort-key.ts';
+import { nameKey, nameOfKey, TYPES_SIZE, writeRecordKey } from './sort-key.ts';
 
 /** A record, and where it was written. */
 export interface ZoneRecord extends ResourceRecord, Place {}
@@ -46,18 +46,19 @@ export class RecordStore {
 
   /** The record's name is in lower case, and in the zone. */
   add({ name, type, ttl, data, file, line }: ZoneRecord): RecordId {
-    const key = recordKey(nameKey(name, this.origin), type, type === Type.RRSIG ? data.readUInt16BE(0) : 0);
-    const id = this.#reserve(KEY + key.length + data.length);
-    const bytes = this.#bufferOf(id);
+    const owner = nameKey(name, this.origin);
+    const keySize = owner.length + TYPES_SIZE;
+    const id = this.#reserve(KEY + keySize + data.length);
+    const view = this.#views[id >>> OFFSET_BITS];
     const at = id & OFFSET_MASK;
     if (this.#files.at(-1) !== file) this.#files.push(file);
-    bytes.writeUInt16BE(key.length, at + KEY_SIZE);
-    bytes.writeUInt16BE(data.length, at + DATA_SIZE);
-    bytes.writeUInt32BE(ttl, at + TTL);
-    bytes.writeUInt32BE(line, at + LINE);
-    bytes.writeUInt16BE(this.#files.length - 1, at + FILE);
-    for (let i = 0; i < key.length; i++) bytes[at + KEY + i] = key.charCodeAt(i);
-    bytes.set(data, at + KEY + key.length);
+    view.setUint16(at + KEY_SIZE, keySize);
+    view.setUint16(at + DATA_SIZE, data.length);
+    view.setUint32(at + TTL, ttl);
+    view.setUint32(at + LINE, line);
+    view.setUint16(at + FILE, this.#files.length - 1);
+    writeRecordKey(view, at + KEY, owner, type, type === Type.RRSIG ? data.readUInt16BE(0) : 0);
+    this.#bufferOf(id).set(data, at + KEY + keySize);
     return id;
   }
 
@@ -79,6 +80,10 @@ export class RecordStore {
     return this.#bufferOf(id).toString('latin1', start, start + this.#field(id, KEY_SIZE) - TYPES_SIZE);
   }
 
+  isAtApex(id: RecordId): boolean {
+    return this.#field(id, KEY_SIZE) === TYPES_SIZE;
+  }
+
   type(id: RecordId): number {
     return this.#field(id, KEY + this.#field(id, KEY_SIZE) - TYPES_SIZE + 1);
   }
@@ -97,21 +102,21 @@ export class RecordStore {
   }
 
   /** Orders records by name, type and data. It is 0 for a record and its repeat. */
-  compare(a: RecordId, b: RecordId): number {
+  readonly compare = (a: RecordId, b: RecordId): number => {
     const sizeOfA = this.#field(a, KEY_SIZE) + this.#field(a, DATA_SIZE);
     const sizeOfB = this.#field(b, KEY_SIZE) + this.#field(b, DATA_SIZE);
     return this.#compareBytes(a, b, Math.min(sizeOfA, sizeOfB)) || sizeOfA - sizeOfB;
-  }
+  };
 
-  hasSameOwner(a: RecordId, b: RecordId): boolean {
+  readonly hasSameOwner = (a: RecordId, b: RecordId): boolean => {
     const size = this.#field(a, KEY_SIZE);
     return size === this.#field(b, KEY_SIZE) && this.#compareBytes(a, b, size - TYPES_SIZE) === 0;
-  }
+  };
 
-  isSameSet(a: RecordId, b: RecordId): boolean {
+  readonly isSameSet = (a: RecordId, b: RecordId): boolean => {
     const size = this.#field(a, KEY_SIZE);
     return size === this.#field(b, KEY_SIZE) && this.#compareBytes(a, b, size) === 0;
-  }
+  };
 
   /** 0 if the record's key begins with `prefix`, less if it sorts before all that do, and more if after. */
   compareToPrefix(id: RecordId, prefix: string): number {

@@ -52,6 +52,15 @@ export function recordKey(owner: string, type?: number, typeCovered?: number): s
   return owner + END + twoBytes(type) + twoBytes(typeCovered);
 }
 
+/** Writes a record's whole key, which is TYPES_SIZE longer than that of its owner. */
+export function writeRecordKey(view: DataView, start: number, owner: string, type: number, typeCovered: number): void {
+  for (let i = 0; i < owner.length; i++) view.setUint8(start + i, owner.charCodeAt(i));
+  const end = start + owner.length;
+  view.setUint8(end, 0);
+  view.setUint16(end + 1, type);
+  view.setUint16(end + 3, typeCovered);
+}
+
 function twoBytes(value: number | undefined): string {
   return value === undefined ? '' : String.fromCharCode(value >> 8, value & 0xff);
 }

@@ -4,9 +4,10 @@ import type { FileReader } from '../files/file-reader.ts';
 import { Class, classes, Type } from '../wire/constants.ts';
 import { isInZone } from '../wire/name.ts';
 import { canonicalRecord } from '../wire/record-data.ts';
-import { groupsOf } from './binary-search.ts';
+import { endOfGroup } from './binary-search.ts';
 import { findCuts } from './cuts.ts';
 import { readDenialChain } from './denial-chain.ts';
+import { IdList } from './id-list.ts';
 import { RecordList } from './record-list.ts';
 import { nameAndType, type RecordId, RecordStore, type ZoneRecord } from './record-store.ts';
 import { filter, forEach, STEPS_PER_PAUSE, sort } from './slices.ts';
@@ -19,9 +20,9 @@ export class ZoneBuilder {
   readonly #origin: string;
   readonly #files: Pick<FileReader, 'warn' | 'pause'>;
   readonly #store: RecordStore;
-  readonly #ids: RecordId[] = [];
+  readonly #ids = new IdList();
   /** NSEC3 records and their signatures. Their owners are hashes, and no names of the zone (RFC 5155 7.2.8). */
-  readonly #hashedIds: RecordId[] = [];
+  readonly #hashedIds = new IdList();
   #soa: ZoneRecord | undefined;
 
   constructor(origin: string, files: Pick<FileReader, 'warn' | 'pause'>, describePlace = placeText) {
@@ -84,14 +85,15 @@ export class ZoneBuilder {
   }
 
   /** By name and type, with each RRset in the order of the file. */
-  async #sorted(added: readonly RecordId[]): Promise<Uint32Array> {
+  async #sorted(added: IdList): Promise<Uint32Array> {
     const store = this.#store;
-    const all = new Uint32Array(added);
-    await sort(all, (a, b) => store.compare(a, b), this.#files.pause);
+    const all = added.ids;
+    await sort(all, store.compare, this.#files.pause);
     const ids = await this.#withoutRepeats(all);
-    let steps = 0;
-    for (const set of groupsOf(ids, (a, b) => store.isSameSet(a, b))) {
-      if (set.length > 1) {
+    for (let start = 0, end = 0, steps = 0; start < ids.length; start = end) {
+      end = endOfGroup(ids, start, store.isSameSet);
+      if (end - start > 1) {
+        const set = ids.subarray(start, end);
         await sort(set, (a, b) => a - b, this.#files.pause);
         await this.#giveOneTtl(set);
       }
@@ -142,7 +144,12 @@ export class ZoneBuilder {
 }
 
 function inLowerCase(record: ZoneRecord): ZoneRecord {
-  if (LOWER_CASE_DATA.includes(record.type)) return canonicalRecord(record);
+  if (LOWER_CASE_DATA.includes(record.type) && hasCapital(record.data)) return canonicalRecord(record);
   const name = record.name.toLowerCase();
   return name === record.name ? record : { ...record, name };
+}
+
+function hasCapital(bytes: Buffer): boolean {
+  for (let i = 0; i < bytes.length; i++) if (bytes[i] >= 0x41 && bytes[i] <= 0x5a) return true;
+  return false;
 }

@@ -1,11 +1,11 @@
 // Reads a zone file and those that it includes, within the limits, in slices between which queries are answered.
 import { dirname, resolve } from 'node:path';
 import { ConfigError, ConfigErrors, type Place } from '../common/errors.ts';
-import { countLimitReached, LIMITS } from '../common/limits.ts';
 import { didYouMean } from '../common/suggest.ts';
 import { FileError } from '../common/text-file.ts';
 import type { FileReader } from '../files/file-reader.ts';
 import { type ZoneFileItem, ZoneFileParser } from '../wire/zone-file/parser.ts';
+import { checkLimit, OverLimitError } from './limit.ts';
 import type { ZoneRecord } from './record-store.ts';
 import type { Zone } from './zone.ts';
 import { ZoneBuilder } from './zone-builder.ts';
@@ -89,6 +89,7 @@ class ZoneFileReader {
         if (!(error instanceof ConfigError)) throw error;
         // Reading goes on, so that one run finds many mistakes.
         this.errors.push(error);
+        this.#isOverLimit ||= error instanceof OverLimitError;
       }
       if (this.#hasGivenUp) return;
       work += RECORD_WORK + (item.kind === 'record' ? item.record.data.length : 0);
@@ -104,15 +105,15 @@ class ZoneFileReader {
       case 'record': {
         const { name, type, ttl, data } = item.record;
         this.#dataBytes += data.length;
-        this.#checkLimit('zone_records', ++this.#records, place, 'records in one zone');
-        this.#checkLimit('file_bytes', this.#dataBytes, place, 'bytes of data in one zone');
+        checkLimit('zone_records', ++this.#records, place, 'records in one zone');
+        checkLimit('file_bytes', this.#dataBytes, place, 'bytes of data in one zone');
         this.#onRecord({ name, type, class: item.record.class, ttl, data, file: place.file, line: place.line });
         break;
       }
       case 'generate':
-        this.#checkLimit('generate_range', item.count, place, 'records from one $GENERATE');
+        checkLimit('generate_range', item.count, place, 'records from one $GENERATE');
         this.#generated += item.count;
-        this.#checkLimit('zone_records', this.#generated, place, 'records in one zone');
+        checkLimit('zone_records', this.#generated, place, 'records in one zone');
         break;
       case 'unknown-directive': {
         const message = `unknown directive '${item.name}'${didYouMean(item.name, DIRECTIVES)}`;
@@ -130,9 +131,9 @@ class ZoneFileReader {
   }
 
   async #include(item: Include, place: Place, openFiles: readonly string[]): Promise<void> {
-    this.#checkLimit('import_depth', openFiles.length, place, 'files included inside one another');
-    this.#checkLimit('import_count', ++this.#includes, place, 'included files');
-    this.#checkLimit('file_bytes', this.#includedBytes, place, 'bytes of included text');
+    checkLimit('import_depth', openFiles.length, place, 'files included inside one another');
+    checkLimit('import_count', ++this.#includes, place, 'included files');
+    checkLimit('file_bytes', this.#includedBytes, place, 'bytes of included text');
     try {
       const file = await this.#find(item.path, place.file);
       if (openFiles.includes(file)) throw new ConfigError(place, `${file} includes itself`);
@@ -148,12 +149,5 @@ class ZoneFileReader {
     const candidates = folders.map((folder) => resolve(folder, path));
     for (const file of new Set(candidates)) if ((await this.#files.stat(file)) !== undefined) return file;
     return candidates[0];
-  }
-
-  #checkLimit(limit: keyof typeof LIMITS, amount: number, place: Place, what: string): void {
-    if (amount <= LIMITS[limit]) return;
-    countLimitReached(limit);
-    this.#isOverLimit = true;
-    throw new ConfigError(place, `more than ${LIMITS[limit]} ${what}, which is the limit ${limit}`);
   }
 }

@@ -1,10 +1,11 @@
 // Makes a zone of records that arrive in batches, within the limits, in slices between which queries are answered.
 import { ConfigError, type Place, UserError } from '../common/errors.ts';
-import { countLimitReached, LIMITS } from '../common/limits.ts';
 import { pause } from '../files/pause.ts';
 import { MAX_TTL, Type } from '../wire/constants.ts';
 import type { ResourceRecord } from '../wire/record.ts';
 import { canonicalRecord, whyInvalid } from '../wire/record-data.ts';
+import { isDataType } from '../wire/text/parse-record.ts';
+import { checkLimit } from './limit.ts';
 import { nameAndType, type ZoneRecord } from './record-store.ts';
 import type { Zone } from './zone.ts';
 import { ZoneBuilder } from './zone-builder.ts';
@@ -76,7 +77,7 @@ class RecordReader {
     this.#bytes += Math.max(record.name.length - origin.length, 0) + record.data.length;
     checkLimit('zone_records', this.#records - Number(this.#hasRepeatedSoa), record, 'records in one zone');
     checkLimit('file_bytes', this.#bytes, record, 'bytes of names and data in one zone');
-    const fault = isMetaType(record.type) ? 'its type belongs to messages, not to zones' : whyInvalid(record);
+    const fault = isDataType(record.type) ? whyInvalid(record) : 'its type belongs to messages, not to zones';
     if (fault !== undefined && isSoa) throw new ConfigError(record, `the SOA is not valid: ${fault}`);
     if (fault !== undefined) this.#warn(record, `${nameAndType(record)} is left out: ${fault}`);
     else if (!isSoa || !this.#repeatsSoa(record)) this.#builder.add(record);
@@ -97,15 +98,4 @@ class RecordReader {
     this.#source.signal?.throwIfAborted();
     return pause();
   };
-}
-
-/** RFC 6895 3.1: OPT, TSIG, and the types that only a question can have. */
-function isMetaType(type: number): boolean {
-  return type === Type.OPT || (type >= 128 && type <= 255);
-}
-
-function checkLimit(limit: keyof typeof LIMITS, amount: number, place: Place, what: string): void {
-  if (amount <= LIMITS[limit]) return;
-  countLimitReached(limit);
-  throw new ConfigError(place, `more than ${LIMITS[limit]} ${what}, which is the limit ${limit}`);
 }

@@ -27,5 +27,5 @@ export const SAVED_FORMS = {
 /** A Corefile's warnings as `FILE:LINE: TEXT`, with no folders. */
 export async function warningsOf(corefile, files = {}) {
   const { warnings } = await configure(corefile, { files, plugins: LATER });
-  return warnings.map(({ place, text }) => `${basename(place.file)}:${place.line}: ${text.replaceAll(/\/\S*\//g, '')}`);
+  return warnings.map(({ place, text }) => `${basename(place.file)}:${place.line}: ${text.replaceAll(/\/\S+\//g, '')}`);
 }

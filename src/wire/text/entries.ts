@@ -25,9 +25,14 @@ export class TextError extends WireError {
   }
 }
 
-const SPACE = /\s/;
-/** It stops short of a backslash at the end of the line. */
-const UNQUOTED_TEXT = /[^\s;()"\\]*(?:\\.[^\s;()"\\]*)*/sy;
+const TAB = 0x09;
+const CARRIAGE_RETURN = 0x0d;
+const SPACE = 0x20;
+const QUOTE = 0x22;
+const OPEN = 0x28;
+const CLOSE = 0x29;
+const SEMICOLON = 0x3b;
+const BACKSLASH = 0x5c;
 const BACKSLASH_AT_END = 'a backslash ends this line; to go on in the next, use ( and )';
 
 /** Puts entries together from lines, so a file of any size can be read a piece at a time. Throws TextError. */
@@ -46,7 +51,7 @@ export class EntryBuilder {
     const source = text.endsWith('\r') ? text.slice(0, -1) : text;
     const line = ++this.#line;
     if (this.isBetweenEntries) {
-      this.#entry = { line, indented: SPACE.test(source.charAt(0)), words: [] };
+      this.#entry = { line, indented: source !== '' && isSpace(source.charCodeAt(0)), words: [] };
       this.#firstLongQuote = undefined;
     }
     const open = this.#openWord;
@@ -54,11 +59,12 @@ export class EntryBuilder {
     let at = 0;
     if (open?.quoted) at = this.#readQuoted(source, 0, open.text, open.line);
     else if (open) at = this.#readWord(source, 0, open.text, open.line);
-    while (at < source.length && source[at] !== ';') {
-      const next = source[at];
-      if (next === '(') this.#parentheses.push(line);
-      if (next === ')' && this.#parentheses.pop() === undefined) throw new TextError(line, "this ')' closes nothing");
-      if (next === ' ' || next === '(' || next === ')' || SPACE.test(next)) at++;
+    while (at < source.length) {
+      const next = source.charCodeAt(at);
+      if (next === SEMICOLON) break;
+      if (next === OPEN) this.#parentheses.push(line);
+      if (next === CLOSE && this.#parentheses.pop() === undefined) throw new TextError(line, "this ')' closes nothing");
+      if (next === OPEN || next === CLOSE || isSpace(next)) at++;
       else at = this.#readWord(source, at, '', line);
     }
     return this.isBetweenEntries && this.#entry.words.length > 0 ? this.#entry : undefined;
@@ -83,17 +89,15 @@ export class EntryBuilder {
 
   /** Adds the word at `start`, and returns its end. */
   #readWord(source: string, start: number, before: string, line: number): number {
-    UNQUOTED_TEXT.lastIndex = start;
-    UNQUOTED_TEXT.test(source);
-    const end = UNQUOTED_TEXT.lastIndex;
+    const end = endOfUnquoted(source, start);
     const text = before + source.slice(start, end);
-    if (source[end] === '\\') {
+    const after = end < source.length ? source.charCodeAt(end) : SPACE;
+    if (after === BACKSLASH) {
       this.#openWord = { text: `${text}\\\n`, quoted: false, line };
       return source.length;
     }
     // SVCB has key="value" as one word (RFC 9460 2.1).
-    if (source[end] === '"' && (text === '' || text.endsWith('=')))
-      return this.#readQuoted(source, end + 1, text, line);
+    if (after === QUOTE && (text === '' || text.endsWith('='))) return this.#readQuoted(source, end + 1, text, line);
     this.#entry.words.push({ text, quoted: false, line });
     return end;
   }
@@ -111,6 +115,22 @@ export class EntryBuilder {
     }
     return end + 1;
   }
+}
+
+/** It stops short of a backslash at the end of the line. */
+function endOfUnquoted(source: string, start: number): number {
+  for (let at = start; at < source.length; at++) {
+    const code = source.charCodeAt(at);
+    if (code === BACKSLASH && ++at === source.length) return at - 1;
+    if (code === SEMICOLON || code === OPEN || code === CLOSE || code === QUOTE || isSpace(code)) return at;
+  }
+  return source.length;
+}
+
+/** Text pasted from a web page may have no-break spaces. */
+function isSpace(code: number): boolean {
+  if (code > 0x7f) return /\s/.test(String.fromCharCode(code));
+  return code === SPACE || (code >= TAB && code <= CARRIAGE_RETURN);
 }
 
 /** Throws TextError for a word that does not hold what its writer meant. */

@@ -7,13 +7,19 @@ import { whyInvalid } from '../record-data.ts';
 import { RECORD_TYPES } from '../record-types.ts';
 import { Writer } from '../writer.ts';
 import { entriesOf, TextError, type ZoneFileEntry } from './entries.ts';
-import { parseHex, parseSeconds } from './values.ts';
+import { parseHex, parseSeconds, startsWithDigit } from './values.ts';
 import { BadValueError, WordReader } from './word-reader.ts';
 
 const DEFAULT_TTL = 3600;
 const NO_DATA: Buffer = Buffer.alloc(0);
 /** The bulk of most zones. Their own text form can't express invalid data, so checking it again would only cost time. */
 const NEVER_INVALID = new Set<number>([Type.A, Type.AAAA, Type.NS, Type.CNAME, Type.PTR, Type.MX, Type.SRV, Type.TXT]);
+
+const FIELD_LISTS = new Map(
+  Object.entries(RECORD_TYPES).map(([code, type]) => [Number(code), Object.values(type?.fields ?? {})]),
+);
+/** One serves every record, since a new one takes longer to make than most records take to read. */
+const out = new Writer();
 
 /** A record as it was written, which may be with no TTL. */
 export type WrittenRecord = Omit<ResourceRecord, 'ttl'> & { readonly ttl: number | undefined };
@@ -48,7 +54,7 @@ export function readRecord(entry: ZoneFileEntry, origin: string, previousOwner?:
   let recordClass: number | undefined;
   // The TTL and the class come in either order.
   for (let next = words.peek(); next !== undefined; next = words.peek()) {
-    if (ttl === undefined && /^\d/.test(next.text)) ttl = readTtl(words);
+    if (ttl === undefined && startsWithDigit(next.text)) ttl = readTtl(words);
     else if (recordClass === undefined && isClass(next.text)) recordClass = words.parsed('a class', classes.code);
     else break;
   }
@@ -81,8 +87,8 @@ function isClass(text: string): boolean {
   return classes.code(text) !== undefined;
 }
 
-/** RFC 6895 3.1. */
-function isDataType(type: number): boolean {
+/** RFC 6895 3.1: any type but 0, OPT, TSIG, and those that only a question can have. */
+export function isDataType(type: number): boolean {
   return type !== 0 && type !== Type.OPT && (type < 128 || type > 255);
 }
 
@@ -99,7 +105,7 @@ function readFields(type: number, words: WordReader): Buffer {
   if (fields === undefined) {
     throw words.error(`Corelet has no text form for ${types.name(type)} records; write the data as \\# LENGTH HEX`);
   }
-  const list = Object.values(fields);
+  const list = FIELD_LISTS.get(type) ?? [];
   // Which field is missing can't be known, since the later ones move up into its place.
   if (list.length > 1 && words.left < list.length - (list[list.length - 1].isOptional ? 1 : 0)) {
     const needed = Object.keys(fields).filter((name) => !fields[name].isOptional);
@@ -107,7 +113,7 @@ function readFields(type: number, words: WordReader): Buffer {
       `${types.name(type)} needs ${needed.length} fields (${needed.join(', ')}), but this record has ${words.left}`,
     );
   }
-  const out = new Writer();
+  out.length = 0;
   for (const field of list) field.parse(words, out);
   return out.finish();
 }

@@ -6,8 +6,14 @@ const UNIT_SECONDS: Record<string, number> = { w: 604_800, d: 86_400, h: 3600, m
 
 export const MAX_U32 = 0xffff_ffff;
 
+export function startsWithDigit(text: string): boolean {
+  const code = text.charCodeAt(0);
+  return code >= 0x30 && code <= 0x39;
+}
+
 export function parseNumber(text: string, max: number): number | undefined {
-  return /^\+?\d+$/.test(text) && Number(text) <= max ? Number(text) : undefined;
+  const number = /^\+?\d+$/.test(text) ? Number(text) : Infinity;
+  return number <= max ? number : undefined;
 }
 
 /** Seconds, or BIND's units as in `1h30m`. */
@@ -49,7 +55,8 @@ export function quotedText(bytes: Buffer): string {
 /** `@` is the origin, and a name with no final dot lies below it. `origin` is parsed already. Throws WireError. */
 export function absoluteName(text: string, origin: string): string {
   if (text === '@') return origin;
-  const isAbsolute = text.endsWith('.') && !text.replaceAll(/\\./gs, 'x').endsWith('x');
+  // A final dot may be escaped, unless its backslash is.
+  const isAbsolute = text.endsWith('\\.') ? text.replaceAll(/\\./gs, 'x').endsWith('.') : text.endsWith('.');
   if (isAbsolute || origin === '.') return parseName(text);
   const name = parseName(text) + origin;
   // Both parts are sound, so only the length of the whole can be wrong.

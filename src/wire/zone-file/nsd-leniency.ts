@@ -2,7 +2,7 @@
 import { MAX_TTL, types } from '../constants.ts';
 import { TextError, type ZoneFileEntry } from '../text/entries.ts';
 import { InvalidDataError, readRecord, type WrittenRecord } from '../text/parse-record.ts';
-import { parseSeconds } from '../text/values.ts';
+import { parseSeconds, startsWithDigit } from '../text/values.ts';
 
 /** Where the TTL stands, if there is one: after the owner or `$TTL`, and perhaps after the class. */
 function ttlIndex({ indented, words }: ZoneFileEntry): number {
@@ -14,8 +14,8 @@ function ttlIndex({ indented, words }: ZoneFileEntry): number {
 export function mendTtl(entry: ZoneFileEntry): { entry: ZoneFileEntry; warning: string } | undefined {
   const index = ttlIndex(entry);
   const ttl = entry.words[index];
-  if (ttl === undefined || !/^\d[\dwdhms]*$/i.test(ttl.text)) return undefined;
-  if (parseSeconds(ttl.text, MAX_TTL) !== undefined) return undefined;
+  if (ttl === undefined || !startsWithDigit(ttl.text)) return undefined;
+  if (parseSeconds(ttl.text, MAX_TTL) !== undefined || /[^\dwdhms]/i.test(ttl.text)) return undefined;
   const seconds = parseSeconds(ttl.text.replaceAll(/(\D)\D+/g, '$1'), MAX_TTL);
   return {
     entry: { ...entry, words: entry.words.with(index, { ...ttl, text: String(seconds ?? 0) }) },

@@ -7,6 +7,7 @@ import { WordReader } from '../text/word-reader.ts';
 import { readGenerate } from './generate.ts';
 import { mendTtl } from './nsd-leniency.ts';
 import { leaveOut, readRecordEntry, type Scope } from './record-entry.ts';
+import { slipIn } from './slips.ts';
 
 /** What one entry of a zone file comes to. `line` counts from 1. */
 export type ZoneFileItem =
@@ -48,9 +49,11 @@ export class ZoneFileParser {
       end = text.indexOf('\n', start);
       if (end < 0) end = text.length;
       let entry: ZoneFileEntry | undefined;
+      let slip: string | undefined;
       try {
         entry = this.#addLine(text.slice(start, end));
         if (entry === undefined) continue;
+        slip = slipIn(entry);
         const directive = directiveOf(entry);
         const mended = directive === undefined || directive === '$TTL' ? mendTtl(entry) : undefined;
         if (mended) {
@@ -58,9 +61,10 @@ export class ZoneFileParser {
           entry = mended.entry;
         }
         yield* directive ? this.#directive(entry) : readRecordEntry(entry, this.#scope);
+        if (slip) yield { kind: 'warning', line: entry.line, message: `${slip}; the line is read as it is written` };
       } catch (error) {
         this.#hasStopped = entry === undefined;
-        yield errorItem(error);
+        yield errorItem(error, slip);
       }
     }
   }
@@ -125,7 +129,7 @@ function directiveOf({ words }: ZoneFileEntry): string | undefined {
   return !words[0].quoted && words[0].text.startsWith('$') ? words[0].text.toUpperCase() : undefined;
 }
 
-function errorItem(caught: unknown): ZoneFileItem {
+function errorItem(caught: unknown, slip?: string): ZoneFileItem {
   if (!(caught instanceof TextError)) throw caught;
-  return { kind: 'error', line: caught.line, message: caught.message };
+  return { kind: 'error', line: caught.line, message: slip ? `${caught.message}; ${slip}` : caught.message };
 }

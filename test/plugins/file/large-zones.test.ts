@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Type } from '../../../src/wire/constants.ts';
 import { labelText } from '../../../src/wire/name.ts';
-import { groupsOf } from '../../../src/zones/binary-search.ts';
+import { endOfGroup } from '../../../src/zones/binary-search.ts';
 import { Search } from '../../../src/zones/search.ts';
 import { sort } from '../../../src/zones/slices.ts';
 import { nameKey, nameOfKey } from '../../../src/zones/sort-key.ts';
@@ -49,7 +49,15 @@ describe("a zone's order", () => {
       const items = Uint32Array.from({ length }, (_, i) => i);
       const expected = [...items].sort(compare);
       await sort(items, compare, () => {});
-      const groups = [...groupsOf(items, (a, b) => compare(a, b) === 0)];
+      const groups = [];
+      for (let start = 0; start < length; start += groups.at(-1).length) {
+        groups.push(
+          items.subarray(
+            start,
+            endOfGroup(items, start, (a, b) => compare(a, b) === 0),
+          ),
+        );
+      }
       expect(groups.flatMap((group) => [...group]).join()).toBe(expected.join());
       expect(groups.length).toBe(new Set(expected.map(kind)).size);
     });

@@ -78,6 +78,24 @@ describeWith(['nsd-checkzone'], 'a zone that NSD loads', () => {
     expect(records.map(({ line }) => line)).toEqual([2, 5, 6]);
   });
 
+  it.each([
+    ['#old A 192.0.2.1', '#old', "a comment in a zone file begins with ';', not '#'"],
+    ['//old A 192.0.2.1', '//old', "a comment in a zone file begins with ';', not '//'"],
+    ['a TXT "x" # note', 'a', "a comment in a zone file begins with ';', not '#'"],
+    ['\u200bwww A 192.0.2.1', '\\226\\128\\139www', "'<U+200B>www' has an invisible character; type it again"],
+    ['a CNAME w\u00adww', 'a', "'w<U+00AD>ww' has an invisible character; type it again"],
+  ])('keeps the record %j, with a warning', async (record, owner, slip) => {
+    const zone = `${HEAD}${record}\n`;
+    const { warnings } = await load(Buffer.from(zone).toString('latin1'));
+    expect(warnings).toEqual([`zone:3: ${slip}; the line is read as it is written`]);
+    expect((await recordsIn({ '/zone': zone })).at(-1).name).toBe(`${owner}.z.test.`);
+  });
+
+  it('has no warning for such text in quotes, after a backslash, in base64 or in a comment', async () => {
+    const zone = `${HEAD}\\#old TXT "#1" "\u200d" a#b ; #\u200b\nb OPENPGPKEY AAAA //8=\n`;
+    expect((await load(Buffer.from(zone).toString('latin1'))).warnings).toEqual([]);
+  });
+
   it("may give every $INCLUDE's path from the zone's own folder", async () => {
     const { ask } = await load(`${HEAD}$INCLUDE parts/one\n`, {
       'parts/one': '$INCLUDE parts/two\n',
@@ -99,6 +117,8 @@ describeWith(['nsd-checkzone'], 'a zone with a mistake', () => {
     ['a A 300', "expected an IPv4 address, not '300'"],
     ['a A \\\n192.0.2.1', 'a backslash ends this line; to go on in the next, use ( and )'],
     ['a MX ( 10', "this '(' is never closed"],
+    ['# old hosts', "expected a record type, not 'old'; a comment in a zone file begins with ';', not '#'"],
+    ['a A 192.0.2.1 # web', "unexpected '#'; a comment in a zone file begins with ';', not '#'"],
     ['$TLL 60', "unknown directive '$TLL'; did you mean '$TTL'?"],
   ])('is refused, as by NSD, for %j', async (line, error) => {
     expect(await errorsAndNsd(`${HEAD}${line}\n`)).toEqual([`zone:3: ${error}`, false]);
