@@ -11,7 +11,8 @@ export function npmOptions(cwd, env = {}) {
     /^npm_(package|lifecycle|config_local_prefix)/.test(name),
   );
   const cleared = Object.fromEntries(inherited.map((name) => [name, undefined]));
-  return { cwd, env: { ...cleared, npm_config_prefer_offline: 'true', ...env }, timeoutMs: 400_000 };
+  const settings = { npm_config_prefer_offline: 'true', NODE_EXTRA_CA_CERTS: process.env.EXTRA_CA_CERTS_FOR_NPM };
+  return { cwd, env: { ...cleared, ...settings, ...env }, timeoutMs: 400_000 };
 }
 
 export const npm = (cwd, args, env) => runOk('npm', args, npmOptions(cwd, env));
