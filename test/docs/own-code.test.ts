@@ -35,7 +35,9 @@ describeWith(['dig'], 'the pages on plugins', () => {
 
   it.each(examples)('give the output shown after $page:$line, where Corelet is not installed', async (example) => {
     const port = String(await freePort());
-    const server = await startCorelet(example.content.replace('1053', port), { files: example.files });
+    // As `npm init` writes it.
+    const files = { ...example.files, 'package.json': '{ "type": "commonjs" }' };
+    const server = await startCorelet(example.content.replace('1053', port), { files });
     onTestFinished(() => server.kill());
     const [command, ...lines] = example.session.replace('1053', port).split('\n');
     expect(await runOk('sh', ['-c', command.replace('$ dig', 'dig -r')])).toBe(lines.join('\n'));
@@ -45,7 +47,11 @@ describeWith(['dig'], 'the pages on plugins', () => {
 it('corelet/plugin types the examples, and catches a wrong record', async () => {
   const wrong = `import type { Plugin } from 'corelet/plugin';
     export default (() => ({ name }) => ({ answers: [{ name, type: 'MX', data: 'mail' }] })) satisfies Plugin;`;
-  const cwd = project({ 'dashed.js': namedFiles(pluginsPage)['dashed.js'], ...namedFiles(apiPage), 'wrong.ts': wrong });
+  const cwd = project({
+    'dashed.mjs': namedFiles(pluginsPage)['dashed.mjs'],
+    ...namedFiles(apiPage),
+    'wrong.ts': wrong,
+  });
   const flags = [
     '--noEmit',
     '--strict',
@@ -53,8 +59,8 @@ it('corelet/plugin types the examples, and catches a wrong record', async () => 
     '--skipLibCheck',
     '--module',
     'nodenext',
-    'dashed.js',
-    ...Object.keys(namedFiles(apiPage)).filter((file) => file.endsWith('.js')),
+    'dashed.mjs',
+    ...Object.keys(namedFiles(apiPage)).filter((file) => file.endsWith('.mjs')),
     'wrong.ts',
   ];
   const { output } = await run(process.execPath, [join(PROJECT_ROOT, 'node_modules/typescript/bin/tsc'), ...flags], {

@@ -110,14 +110,14 @@ describe("the manual's plugins, in the real program", () => {
   it('follow a file past the cache, give a reason, and count on after an edit of the module', async () => {
     const metrics = `127.0.0.1:${await freePort()}`;
     const upstream = await scriptedUpstream(answering('192.0.2.1'));
-    const line = 'plugin ./blocklist.js after cache blocked.txt { reload 20ms }';
+    const line = 'plugin ./blocklist.mjs after cache blocked.txt { reload 20ms }';
     const server = await running(`prometheus ${metrics}`, 'cache', line, `forward . ${upstream.address}`);
     expect((await ask(server, 'new.test')).rcode).toBe('NOERROR');
     server.writeFile('blocked.txt', 'new.test\n');
     await server.waitForLine(/Read .*blocked.txt again/);
     expect((await ask(server, 'new.test')).rcode).toBe('NXDOMAIN');
 
-    server.writeFile('blocklist.js', `${examples['blocklist.js']}// edited\n`);
+    server.writeFile('blocklist.mjs', `${examples['blocklist.mjs']}// edited\n`);
     server.signal('SIGUSR1');
     await server.waitForLine(/Reloading complete/);
     await ask(server, 'a.new.test');
@@ -129,11 +129,11 @@ describe("the manual's plugins, in the real program", () => {
   });
 
   it("answer from the cluster's Services in under 40 lines, and are never stale under cache", async () => {
-    expect(examples['short-names.js'].split('\n').length).toBeLessThan(40);
+    expect(examples['short-names.mjs'].split('\n').length).toBeLessThan(40);
     const upstream = await scriptedUpstream(answering('192.0.2.1'));
     const server = await running(
       'cache',
-      'plugin ./short-names.js after cache dev.test',
+      'plugin ./short-names.mjs after cache dev.test',
       'kubernetes cluster.local { manifests cluster.yaml }',
       `forward . ${upstream.address}`,
     );

@@ -78,12 +78,12 @@ it.each([
 });
 
 it("runs the manual's example, on manifests", async () => {
-  const example = namedFiles(fencedBlocks('docs/cluster-api.md'))['widgets.js'];
+  const example = namedFiles(fencedBlocks('docs/cluster-api.md'))['widgets.mjs'];
   const files = {
-    'widgets.js': example.replace("access: { via: 'cluster' }", "manifests: [context.path('w.json')]"),
+    'widgets.mjs': example.replace("access: { via: 'cluster' }", "manifests: [context.path('w.json')]"),
     'w.json': JSON.stringify({ ...widget('a', '192.0.2.1'), apiVersion: 'example.org/v1' }),
   };
-  const server = await startCorelet('. {\n bind 127.0.0.1\n plugin ./widgets.js before forward\n}', { files });
+  const server = await startCorelet('. {\n bind 127.0.0.1\n plugin ./widgets.mjs before forward\n}', { files });
   onTestFinished(() => server.kill());
   expect((await ask({ port: server.port }, 'a.test')).data).toEqual(['192.0.2.1']);
 });
