@@ -25,7 +25,7 @@ packaged one. The last line says which.
   --pod FILE           walk the search list of the Pod or workload in FILE, as glibc and as musl would
   --resolv-conf FILE   with --pod: the node's file, whose search domains the pod inherits (/etc/resolv.conf)
   --cluster-domain D   with --pod: default, the server's, or cluster.local
-  --from IP            the client's address, for acl and autopath (the pod's, or 127.0.0.1)
+  --from IP            the client's address, for acl, autopath and view (the pod's, or 127.0.0.1)
   --dnssec             ask for signatures, with the DO bit
   --cd                 ask for the records even if their signatures fail, with the CD bit
   --fresh              skip the server's caches, to see the whole way from the root again
