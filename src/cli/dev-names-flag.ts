@@ -1,11 +1,11 @@
 // `-dev-names`: `ingress`, `nodes` and `inspect` for a Corefile that CoreDNS must still be able to run.
-import { configErrorsIn } from '../common/errors.ts';
-import { parseKey, parseZones, type ServerKey } from '../corefile/keys.ts';
+
+import type { ServerKey } from '../corefile/keys.ts';
 import type { Corefile, Directive, ServerBlock } from '../corefile/parse.ts';
 import type { CorefileSource } from '../server/server.ts';
-import { isReverseName } from '../wire/address.ts';
 import { isInZone } from '../wire/name.ts';
 import { addedLine, editedSource } from './added-lines.ts';
+import { clusterZoneOf, keysOf, lineIn } from './block-lines.ts';
 import { UsageError } from './flags.ts';
 import { readDomains } from './install/domains.ts';
 
@@ -41,23 +41,6 @@ export function addDevNames(corefile: Corefile, domains: readonly string[], dnsP
   return { ...corefile, blocks };
 }
 
-export function lineIn({ directives }: ServerBlock, name: string): Directive | undefined {
-  return directives.find((directive) => directive.name === name);
-}
-
-/** Such as `cluster.local.`, if the block has `kubernetes`. */
-export function clusterZoneOf(block: ServerBlock): string | undefined {
-  const args = lineIn(block, 'kubernetes')?.args;
-  if (args === undefined) return undefined;
-  return unlessInvalid(() => (args.length > 0 ? args : block.keys).flatMap(parseZones)).find(
-    (zone) => !isReverseName(zone),
-  );
-}
-
-export function keysOf(block: ServerBlock, dnsPort: number): ServerKey[] {
-  return unlessInvalid(() => block.keys.flatMap((key) => parseKey(key, dnsPort)));
-}
-
 /**
  * Where the cluster's zone has a block of its own, dev names go to the root block, and `ingress` needs a cluster there.
  * The line that this gives answers nothing, since the queries for its zone go to the other block.
@@ -75,14 +58,4 @@ function borrowedCluster(block: ServerBlock, blocks: readonly ServerBlock[], dns
     return [{ ...addedLine(block, 'kubernetes', zone), options }];
   }
   return [];
-}
-
-/** The setup reports the mistake, together with all the others. */
-function unlessInvalid<Item>(read: () => Item[]): Item[] {
-  try {
-    return read();
-  } catch (caught) {
-    configErrorsIn(caught);
-    return [];
-  }
 }

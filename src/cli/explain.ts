@@ -9,8 +9,9 @@ import type { QueryOptions } from '../explain/story.ts';
 import { SYSTEM_RESOLV_CONF } from '../resolvconf/host-resolvers.ts';
 import { podResolvConf, resolvConfText } from '../resolvconf/kubelet.ts';
 import { types } from '../wire/constants.ts';
-import { chooseTarget, type Source, type Target } from './explain-target.ts';
-import { StoryPrinter } from './explain-text.ts';
+import { chooseTarget } from './explain/choose-target.ts';
+import type { Source, Target } from './explain/target.ts';
+import { StoryPrinter } from './explain/text.ts';
 import { type Command, parseFlags, UsageError } from './flags.ts';
 
 const usage = `Usage: corelet explain NAME [TYPE] [-conf FILE | --server URL] [--pod FILE] [--dnssec] [--cd] [--fresh] [--wire] [--json]

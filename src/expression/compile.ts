@@ -2,9 +2,10 @@
 import { didYouMean } from '../common/suggest.ts';
 import { callOf, checkArgument, parametersFor } from './calls.ts';
 import type { ExpressionScope } from './contract.ts';
-import { checkDepth, ExpressionError, Steps, UnsupportedError } from './errors.ts';
+import { ExpressionError, UnsupportedError } from './errors.ts';
 import type { Evaluation, Evaluator } from './evaluation.ts';
 import { FUNCTIONS, UNSUPPORTED } from './functions.ts';
+import { checkDepth, Steps } from './limits.ts';
 import { matchesOperator } from './matches.ts';
 import { memberOf, sliceOf } from './members.ts';
 import { mayBe, OPERATORS } from './operators.ts';

@@ -1,6 +1,6 @@
 import type { DnsQuery } from '../plugin/query.ts';
 import type { ExpressionInputs } from './contract.ts';
-import { Steps } from './errors.ts';
+import { Steps } from './limits.ts';
 import type { Value } from './values.ts';
 
 /** One evaluation of an expression, for one query. */

@@ -1,5 +1,6 @@
 // expr-lang's functions of lists and maps.
-import { ExpressionError, type Steps } from './errors.ts';
+import { ExpressionError } from './errors.ts';
+import type { Steps } from './limits.ts';
 import { findMember } from './members.ts';
 import { add } from './operators.ts';
 import { define, type ExpressionFunction, type Predicate } from './signature.ts';

@@ -1,5 +1,6 @@
 // expr-lang's functions of numbers.
-import { ExpressionError, type Steps } from './errors.ts';
+import { ExpressionError } from './errors.ts';
+import type { Steps } from './limits.ts';
 import { flattened } from './list-functions.ts';
 import { define, type ExpressionFunction } from './signature.ts';
 import { compare, expectedNumber, type Numeric, type Value, wrapped } from './values.ts';

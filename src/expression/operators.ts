@@ -1,5 +1,6 @@
 // The operators that evaluate both of their operands: which types each takes, and what it gives.
-import { ExpressionError, type Steps } from './errors.ts';
+import { ExpressionError } from './errors.ts';
+import type { Steps } from './limits.ts';
 import { compare, expected, expectedNumber, isEqual, isMap, type StaticType, type Value, wrapped } from './values.ts';
 
 type StaticKind = StaticType['kind'];

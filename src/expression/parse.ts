@@ -1,6 +1,7 @@
 // expr-lang's grammar, by precedence climbing.
-import { checkDepth, ExpressionError, UnsupportedError } from './errors.ts';
+import { ExpressionError, UnsupportedError } from './errors.ts';
 import { FUNCTIONS } from './functions.ts';
+import { checkDepth } from './limits.ts';
 import { CONSTANTS, numberIn, stringIn, type Token, tokenize } from './tokens.ts';
 import type { Node } from './tree.ts';
 

@@ -1,5 +1,6 @@
 // What expressions compute with, and how values are compared and printed.
-import { checkDepth, ExpressionError, type Steps } from './errors.ts';
+import { ExpressionError } from './errors.ts';
+import { checkDepth, type Steps } from './limits.ts';
 
 /** A `bigint` is an int of 64 bits, a `number` a float, and `undefined` is nil. */
 export type ExpressionValue =
@@ -43,7 +44,7 @@ export function isMap(value: Value): value is ReadonlyMap<string, Value> {
   return value instanceof Map;
 }
 
-export function isNumeric(value: Value): value is Numeric {
+function isNumeric(value: Value): value is Numeric {
   return typeof value === 'bigint' || typeof value === 'number';
 }
 

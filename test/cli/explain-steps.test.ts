@@ -1,7 +1,7 @@
 // How hops and links become a story, with plugins that record what a test needs. explain-lab.test.ts has the real ones.
 import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, it } from 'vitest';
-import { StoryPrinter } from '../../src/cli/explain-text.ts';
+import { StoryPrinter } from '../../src/cli/explain/text.ts';
 import { LIMITS } from '../../src/common/limits.ts';
 import { explainQuery, traceQuery } from '../../src/explain/tracing.ts';
 import { Type } from '../../src/wire/constants.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { StoryPrinter } from '../../src/cli/explain-text.ts';
+import { StoryPrinter } from '../../src/cli/explain/text.ts';
 import { explainQuery } from '../../src/explain/tracing.ts';
 import { PROJECT_ROOT, runCorelet } from '../rig/corelet.ts';
 import { endpointSlice, service } from '../rig/objects.ts';

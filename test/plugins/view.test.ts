@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { StoryPrinter } from '../../src/cli/explain-text.ts';
+import { StoryPrinter } from '../../src/cli/explain/text.ts';
 import { explainQuery } from '../../src/explain/tracing.ts';
 import { ask } from '../support/client.ts';
 import { answering, scriptedUpstream } from '../support/scripted-upstream.ts';

@@ -3,13 +3,10 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { errorCode, errorMessage, UserError } from '../../common/errors.ts';
-import type { Log } from '../../common/log.ts';
 import { CONFIG_FOLDER, SAMPLE_CLUSTER } from '../corefile-source.ts';
 
 /** The name of the temporary folder, and of the link to it among the student's files. */
 export const RUN = 'run';
-/** Where such a link leads. The number is the ID of the lab's process. */
-const RUN_PATH = /corelet-lab-(\d+)-\w+[\\/]run[\\/]?$/;
 
 export interface Folders {
   /** As the student wrote it. */
@@ -59,49 +56,5 @@ function copy(from: string, to: string): void {
   } else {
     fs.mkdirSync(dirname(to), { recursive: true });
     fs.writeFileSync(to, fs.readFileSync(from), { flag: 'wx' });
-  }
-}
-
-/**
- * Gives the temporary folder a name that is easy to type, until the process exits, and returns it. If the name is
- * taken or can't be made, it returns the folder's own.
- */
-export function linkRunFolder({ files, run, origin }: Folders, log: Log): string {
-  if (origin === 'temporary') return run;
-  const link = join(files, RUN);
-  try {
-    if (isAbandoned(link)) fs.unlinkSync(link);
-    fs.symlinkSync(run, link, 'junction');
-  } catch (error) {
-    const reason =
-      errorCode(error) === 'EEXIST' ? "is your own, or another lab's" : `can't be made (${errorCode(error)})`;
-    log.warn(`${link} ${reason}; in its place, use ${run}`);
-    return run;
-  }
-  process.once('exit', () => targetOf(link)?.startsWith(run) && fs.rmSync(link, { force: true }));
-  return link;
-}
-
-/** Whether this is the link of a lab that was killed. */
-function isAbandoned(link: string): boolean {
-  const pid = RUN_PATH.exec(targetOf(link) ?? '')?.[1];
-  if (pid === undefined) return false;
-  return !fs.existsSync(link) || Number(pid) === process.pid || !isRunning(Number(pid));
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    // Signal 0 only tests that the process exists.
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === 'EPERM';
-  }
-}
-
-function targetOf(link: string): string | undefined {
-  try {
-    return fs.readlinkSync(link);
-  } catch {
-    return undefined;
   }
 }

@@ -3,7 +3,7 @@ import { placeText } from '../../../common/errors.ts';
 import { counted } from '../../../common/words.ts';
 import { parseZones } from '../../../corefile/keys.ts';
 import { isInZone, Zones } from '../../../wire/name.ts';
-import { keysOf, lineIn } from '../../dev-names-flag.ts';
+import { keysOf, lineIn } from '../../block-lines.ts';
 import type { Api } from '../../doctor/api.ts';
 import type { CoreDns } from './coredns.ts';
 import type { CheckedCorefile } from './corefile.ts';

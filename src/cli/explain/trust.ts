@@ -1,8 +1,8 @@
 // The chain of trust as text: each link from the anchor down, and then the questions that the checks needed.
-import type { ChainOfTrust, KeyFetch, ZoneVisit } from '../explain/story.ts';
-import type { TrustLink } from '../plugin/resolution-steps.ts';
-import { nestedResolutionLines } from './explain-resolution.ts';
-import { indented, type Label, labelled, type Paint, zoneHeading } from './explain-style.ts';
+import type { ChainOfTrust, KeyFetch, ZoneVisit } from '../../explain/story.ts';
+import type { TrustLink } from '../../plugin/resolution-steps.ts';
+import { nestedResolutionLines } from './resolution.ts';
+import { indented, type Label, labelled, type Paint, zoneHeading } from './style.ts';
 
 const LABELS: Record<TrustLink['status'], Label> = {
   secure: ['✓ secure', 'green'],

@@ -1,10 +1,10 @@
 // A story as text for a terminal.
-import { printable } from '../common/log.ts';
-import type { PodWalk } from '../explain/pod-walk.ts';
-import type { Message, QueryPath, Status, Step, Story } from '../explain/story.ts';
-import { resolutionLines } from './explain-resolution.ts';
-import { COLOURS, type Colour, type Paint, wrapped } from './explain-style.ts';
-import { trustLines } from './explain-trust.ts';
+import { printable } from '../../common/log.ts';
+import type { PodWalk } from '../../explain/pod-walk.ts';
+import type { Message, QueryPath, Status, Step, Story } from '../../explain/story.ts';
+import { resolutionLines } from './resolution.ts';
+import { COLOURS, type Colour, type Paint, wrapped } from './style.ts';
+import { trustLines } from './trust.ts';
 
 const ARROWS: Record<Step['turn'], string> = { down: '↓', answer: '●', up: '↑' };
 const STATUS_COLOURS: Partial<Record<Status, Colour>> = {

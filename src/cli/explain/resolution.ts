@@ -1,7 +1,7 @@
 // The way down the tree as text: each zone, the servers that were asked there, and what they said.
-import type { SideTrip, ZoneVisit } from '../explain/story.ts';
-import type { Hop, HopOutcome } from '../plugin/resolution-steps.ts';
-import { indented, type Label, labelled, type Paint, zoneHeading } from './explain-style.ts';
+import type { SideTrip, ZoneVisit } from '../../explain/story.ts';
+import type { Hop, HopOutcome } from '../../plugin/resolution-steps.ts';
+import { indented, type Label, labelled, type Paint, zoneHeading } from './style.ts';
 
 const LABELS: Record<HopOutcome, Label> = {
   answer: ['● answer', 'green'],
