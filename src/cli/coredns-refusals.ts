@@ -1,6 +1,5 @@
 // What Corelet accepts and CoreDNS 1.14.7 does not, for `corelet check --coredns`.
-import type { ConfigWarning } from '../common/errors.ts';
-import { type Place, placeText } from '../common/errors.ts';
+import { type ConfigWarning, type Place, placeText } from '../common/errors.ts';
 import type { Corefile, Directive } from '../corefile/parse.ts';
 import { isBrace, type Token } from '../corefile/tokens.ts';
 

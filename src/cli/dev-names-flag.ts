@@ -1,11 +1,11 @@
 // `-dev-names`: `ingress`, `nodes` and `inspect` for a Corefile that CoreDNS must still be able to run.
 
 import type { ServerKey } from '../corefile/keys.ts';
-import type { Corefile, Directive, ServerBlock } from '../corefile/parse.ts';
+import { addedLine, type Corefile, type Directive, type ServerBlock } from '../corefile/parse.ts';
 import type { CorefileSource } from '../server/server.ts';
 import { isInZone } from '../wire/name.ts';
-import { addedLine, editedSource } from './added-lines.ts';
 import { clusterZoneOf, keysOf, lineIn } from './block-lines.ts';
+import { editedSource } from './edited-source.ts';
 import { UsageError } from './flags.ts';
 import { readDomains } from './install/domains.ts';
 

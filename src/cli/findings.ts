@@ -86,6 +86,7 @@ class CorefileCheck {
   readonly #text: string;
   readonly #options: Required<CheckOptions>;
   readonly #findings = new Map<string, Finding>();
+  /** Of each file that has a finding. */
   readonly #lines = new Map<string, string[]>();
   /** The text of the Corefile and of each file that it imports. */
   readonly #texts = new Map<string, string>();
@@ -96,7 +97,6 @@ class CorefileCheck {
     const { forCoreDns = false, root = ABSENT_FOLDER, edit = (corefile) => corefile } = options;
     this.#options = { file, dnsPort, elsewhere, environment, forCoreDns, root, edit };
     this.#texts.set(file, text);
-    this.#lines.set(file, text.split(/\r?\n/));
   }
 
   async run(): Promise<Report> {
@@ -122,10 +122,7 @@ class CorefileCheck {
     try {
       const { elsewhere, root } = this.#options;
       const files = elsewhere ? readImportUnder(root, pattern) : readImport(pattern);
-      for (const { path, text } of files ?? []) {
-        this.#texts.set(path, text);
-        this.#lines.set(path, text.split('\n'));
-      }
+      for (const { path, text } of files ?? []) this.#texts.set(path, text);
       if (files !== undefined) return files;
       this.#add('unchecked', 'unreadable-file', pattern, `import: ${pattern.text} is not on this machine`);
     } catch (caught) {
@@ -198,7 +195,7 @@ class CorefileCheck {
   #linesOf(file: string): string[] {
     try {
       const path = this.#options.elsewhere ? join(this.#options.root, file) : file;
-      if (!this.#lines.has(file)) this.#lines.set(file, readTextFile(path).split('\n'));
+      if (!this.#lines.has(file)) this.#lines.set(file, (this.#texts.get(file) ?? readTextFile(path)).split('\n'));
     } catch {
       // The finding stands without its line.
     }

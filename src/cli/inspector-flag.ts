@@ -1,9 +1,9 @@
 // `-inspect` and CORELET_INSPECT: the inspector without a line in the Corefile, which CoreDNS would refuse.
-import type { Directive } from '../corefile/parse.ts';
+import { addedLine, type Directive } from '../corefile/parse.ts';
 import { type HttpAddress, parseHttpAddress } from '../plugin/http-address.ts';
 import type { CorefileSource } from '../server/server.ts';
 import { hostPortText } from '../wire/address.ts';
-import { addedLine, editedSource } from './added-lines.ts';
+import { editedSource } from './edited-source.ts';
 import { UsageError } from './flags.ts';
 
 /** That of an `inspect` line with no address. */

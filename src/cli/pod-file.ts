@@ -1,8 +1,10 @@
 // The files that `resolvconf` and `explain --pod` read.
+
 import { ConfigError, UserError } from '../common/errors.ts';
+import { valueAt } from '../common/plain-data.ts';
 import { readStandardInput, readTextFile } from '../common/text-file.ts';
 import { readManifests } from '../kubernetes/manifests/parse.ts';
-import { POD_SPEC_PATHS, type PodDns, readPodDns, valueAt } from '../resolvconf/pod.ts';
+import { POD_SPEC_PATHS, type PodDns, readPodDns } from '../resolvconf/pod.ts';
 import { parseResolvConf, type ResolvConf } from '../resolvconf/resolv-conf.ts';
 
 const KUBELET_FILE_BYTES = 10 * 1024 * 1024;

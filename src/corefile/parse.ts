@@ -1,11 +1,10 @@
 // Tokens to server blocks, with snippets and imports spliced in. What the words mean is for the plugins to say.
 
 import { resolve } from 'node:path';
-import type { ConfigWarning } from '../common/errors.ts';
-import { ConfigError, type Place } from '../common/errors.ts';
+import { ConfigError, type ConfigWarning, type Place } from '../common/errors.ts';
 import { countLimitReached, LIMITS } from '../common/limits.ts';
 import { type ImportReader, readImport } from './imports.ts';
-import { type Environment, isBrace, type Token, tokenize } from './tokens.ts';
+import { addedWord, type Environment, isBrace, type Token, tokenize } from './tokens.ts';
 
 /** One line: a directive in a server block, or an option in a directive's block. */
 export interface Directive extends Place {
@@ -49,6 +48,11 @@ export function parseCorefile(
 export function directiveText({ name, args, options }: Directive): string {
   const words = [name, ...args.map(({ text }) => (/^[^\s"#;{}]+$/.test(text) ? text : JSON.stringify(text)))];
   return options.length === 0 ? words.join(' ') : `${words.join(' ')} { ${options.map(directiveText).join('; ')} }`;
+}
+
+/** A line that no file holds. A message about it names the given place. */
+export function addedLine(place: Place, name: string, ...words: string[]): Directive {
+  return { name, file: place.file, line: place.line, args: words.map((text) => addedWord(place, text)), options: [] };
 }
 
 /** The tokens of one file or snippet, and how far they have been read. */

@@ -65,6 +65,11 @@ function substitute(text: string, environment: Environment): string {
   return text.replaceAll(/\{%([^%{}]+)%\}/g, value).replaceAll(/\{\$([^{}]+)\}/g, value);
 }
 
+/** A word that no file holds. A message about it names the given place. */
+export function addedWord({ file, line }: Place, text: string): Token {
+  return { text, file, line, quoted: false, startsLine: false };
+}
+
 export function isBrace(token: Token | undefined, brace: '{' | '}'): boolean {
   return token !== undefined && token.text === brace && !token.quoted;
 }

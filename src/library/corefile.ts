@@ -2,8 +2,8 @@
 import { ConfigError } from '../common/errors.ts';
 import { decodeText } from '../common/text-file.ts';
 import { parseKey } from '../corefile/keys.ts';
-import { type Corefile, type Directive, parseCorefile, type ServerBlock } from '../corefile/parse.ts';
-import type { Token } from '../corefile/tokens.ts';
+import { addedLine, type Corefile, type Directive, parseCorefile, type ServerBlock } from '../corefile/parse.ts';
+import { addedWord } from '../corefile/tokens.ts';
 import type { CorefileSource } from '../server/server.ts';
 
 /** The name of the records in the chain. */
@@ -47,15 +47,10 @@ function withRootZone(blocks: readonly ServerBlock[], dnsPort: number): readonly
   const [{ scheme, port }] = keys;
   if (keys.some((key) => key.zone === '.' && key.port === port)) return blocks;
   const directives = first.directives.filter(({ name }) => name === 'bind');
-  return [...blocks, { ...first, keys: [tokenAt(first, `${scheme}://.:${port}`)], directives }];
+  return [...blocks, { ...first, keys: [addedWord(first, `${scheme}://.:${port}`)], directives }];
 }
 
 /** The records come first among the plugins that hold data, and `template` is the first of the others. */
 function pluginLine(name: string, block: ServerBlock): Directive {
-  const args = [name, 'before', name === RECORDS ? 'template' : 'cache'].map((word) => tokenAt(block, word));
-  return { file: block.file, line: block.line, name: 'plugin', args, options: [] };
-}
-
-function tokenAt({ file, line }: ServerBlock, text: string): Token {
-  return { file, line, text, quoted: false, startsLine: false };
+  return addedLine(block, 'plugin', name, 'before', name === RECORDS ? 'template' : 'cache');
 }

@@ -1,5 +1,7 @@
 // The part of a pod that decides its resolv.conf, read from a Pod or from a workload's pod template.
+
 import { isIP } from 'node:net';
+import { type Path, valueAt, yamlBoolean } from '../common/plain-data.ts';
 import { didYouMean } from '../common/suggest.ts';
 import type { ResolvConf } from './resolv-conf.ts';
 
@@ -14,7 +16,6 @@ export interface PodDns {
   readonly config: ResolvConf | undefined;
 }
 
-type Path = readonly (string | number)[];
 /** Makes the error for the field at `path`. */
 export type FieldError = (path: Path, reason: string) => Error;
 
@@ -33,12 +34,6 @@ export const POD_SPEC_PATHS: ReadonlyMap<string, Path> = new Map([
   ),
 ]);
 
-export function valueAt(object: unknown, path: Path): unknown {
-  const step = (value: unknown, key: string | number): unknown =>
-    typeof value === 'object' && value !== null ? (Reflect.get(value, key) ?? undefined) : undefined;
-  return path.reduce(step, object);
-}
-
 /** Fills in the API server's defaults, and refuses what it would. `kind` is one of POD_SPEC_PATHS. */
 export function readPodDns(kind: string, object: unknown, fieldError: FieldError): PodDns {
   const spec = POD_SPEC_PATHS.get(kind) ?? [];
@@ -52,7 +47,7 @@ export function readPodDns(kind: string, object: unknown, fieldError: FieldError
     const hint = didYouMean(written, DNS_POLICIES) || `; use ${DNS_POLICIES.join(', ')}`;
     throw problem(['dnsPolicy'], `'${written}' is not a dnsPolicy${hint}`);
   }
-  const hostNetwork = readBoolean(at('hostNetwork') ?? false);
+  const hostNetwork = yamlBoolean(at('hostNetwork') ?? false);
   if (hostNetwork === undefined) throw problem(['hostNetwork'], 'hostNetwork must be true or false');
   const config =
     at('dnsConfig') === undefined
@@ -67,12 +62,6 @@ export function readPodDns(kind: string, object: unknown, fieldError: FieldError
     throw fieldError(['metadata', 'namespace'], reason);
   }
   return { namespace, policy, hostNetwork, config };
-}
-
-/** kubectl reads YAML 1.1, where `yes` and `on` are booleans. */
-function readBoolean(value: unknown): boolean | undefined {
-  if (/^(true|yes|on|y)$/i.test(String(value))) return true;
-  return /^(false|no|off|n)$/i.test(String(value)) ? false : undefined;
 }
 
 /** The API server takes no IPv6 zone, and only warns of leading zeros in IPv4. */

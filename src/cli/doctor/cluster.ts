@@ -11,7 +11,7 @@ import { describeClusterRoute } from './cluster-route.ts';
 import { checkControllerKinds } from './controller-kinds.ts';
 import { checkEach, checkLiveCorefile, readLiveCorefiles } from './corefile.ts';
 import { checkDnsService, findDnsService, readServiceAddresses } from './dns-service.ts';
-import { attempt, type Check, checkOf, type Finding, NotMade, reasonNotMade } from './report.ts';
+import { attempt, type Check, checkOf, type Finding, ignoreNotMade, NotMade } from './report.ts';
 import { checkReverseZones, readServiceRanges } from './reverse-zones.ts';
 import { checkWorkloads } from './workloads.ts';
 
@@ -42,6 +42,7 @@ export async function examineCluster(flags: { kubeconfig?: string; context?: str
 
 async function examine(api: Api, flags: readonly string[]): Promise<ClusterResult> {
   const service = once(() => findDnsService(api));
+  // If these can't be read, the check that needs them gives the reason.
   const dns = await service().catch(ignoreNotMade);
   const dnsAddresses = dns?.addresses ?? [];
   const live = once(() => readLiveCorefiles(api, dns));
@@ -68,11 +69,6 @@ async function examine(api: Api, flags: readonly string[]): Promise<ClusterResul
     checks.push(await attempt('cluster IPs', async () => describeClusterRoute(api, await ranges())));
   }
   return { checks, dnsAddresses };
-}
-
-/** The check that needs the same thing reports the reason. */
-function ignoreNotMade(caught: unknown): undefined {
-  reasonNotMade(caught);
 }
 
 function once<Result>(read: () => Promise<Result>): () => Promise<Result> {

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { V1Container, V1Deployment, V1Pod, V1PodSpec, V1Volume } from '@kubernetes/client-node';
 import type { Api } from './api.ts';
 import { DNS_NAMESPACE, type DnsService, selectorText, selects } from './dns-service.ts';
-import { reasonNotMade } from './report.ts';
+import { ignoreNotMade } from './report.ts';
 
 export interface ConfigMapKey {
   readonly configMap: string;
@@ -26,11 +26,8 @@ export async function findCorefileLocations(api: Api, service: DnsService | unde
   return [...new Map(specs.map(locationIn).map((location) => [JSON.stringify(location), location])).values()];
 }
 
-function unlessForbidden(specs: Promise<V1PodSpec[]>): Promise<V1PodSpec[]> {
-  return specs.catch((error) => {
-    reasonNotMade(error);
-    return [];
-  });
+async function unlessForbidden(specs: Promise<V1PodSpec[]>): Promise<V1PodSpec[]> {
+  return (await specs.catch(ignoreNotMade)) ?? [];
 }
 
 async function podSpecs(api: Api, service: DnsService): Promise<V1PodSpec[]> {

@@ -1,6 +1,8 @@
 // The checks of this host: its resolv.conf, and what the nameservers in it say.
+
 import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
+import { valueAt } from '../../common/plain-data.ts';
 import { FileError, readTextFile } from '../../common/text-file.ts';
 import { counted } from '../../common/words.ts';
 import {
@@ -10,7 +12,7 @@ import {
   SYSTEM_RESOLV_CONF,
 } from '../../resolvconf/host-resolvers.ts';
 import { nodeWarnings } from '../../resolvconf/kubelet.ts';
-import { RESOLVER_LIMITS, valueAt } from '../../resolvconf/pod.ts';
+import { RESOLVER_LIMITS } from '../../resolvconf/pod.ts';
 import { type ParsedResolvConf, parseResolvConf } from '../../resolvconf/resolv-conf.ts';
 import { isLoopback } from '../../wire/address.ts';
 import { Rcode, rcodes, Type } from '../../wire/constants.ts';

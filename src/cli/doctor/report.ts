@@ -47,6 +47,11 @@ export function reasonNotMade(caught: unknown): string {
   throw caught;
 }
 
+/** For a read that a check can do without. */
+export function ignoreNotMade(caught: unknown): undefined {
+  reasonNotMade(caught);
+}
+
 export function reportLines(checks: readonly Check[]): string[] {
   const indent = (line: string): string => ' '.repeat(10) + line;
   const lines = checks.flatMap(({ name, status, summary, findings, notMade }) => [

@@ -6,7 +6,7 @@ import { IPV4_REVERSE_ZONE, IPV6_REVERSE_ZONE, Network } from '../../wire/addres
 import { Zones } from '../../wire/name.ts';
 import type { Api } from './api.ts';
 import { findingIn, type LiveBlock, type LiveCorefile } from './corefile.ts';
-import { type CheckResult, type Finding, NotMade, reasonNotMade } from './report.ts';
+import { type CheckResult, type Finding, ignoreNotMade, NotMade, reasonNotMade } from './report.ts';
 
 /** From ServiceCIDR objects, which came with Kubernetes 1.33, else from what kubeadm recorded. */
 export async function readServiceRanges(api: Api): Promise<Network[]> {
@@ -21,7 +21,7 @@ export async function readServiceRanges(api: Api): Promise<Network[]> {
   }
   if (cidrs.length === 0) {
     const path = '/api/v1/namespaces/kube-system/configmaps/kubeadm-config';
-    const recorded = await api.get<V1ConfigMap>(path).catch((error) => void reasonNotMade(error));
+    const recorded = await api.get<V1ConfigMap>(path).catch(ignoreNotMade);
     cidrs.push(
       ...(/serviceSubnet: *"?([^\s"]+)/.exec(recorded?.data?.ClusterConfiguration ?? '')?.[1].split(',') ?? []),
     );

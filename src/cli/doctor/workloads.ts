@@ -1,8 +1,10 @@
 // Goes through all pods and workloads, and puts each finding once under the object that a user would edit.
+
 import { isIP } from 'node:net';
 import type { KubernetesObject } from '@kubernetes/client-node';
+import { valueAt } from '../../common/plain-data.ts';
 import { counted } from '../../common/words.ts';
-import { POD_SPEC_PATHS, readPodDns, valueAt } from '../../resolvconf/pod.ts';
+import { POD_SPEC_PATHS, readPodDns } from '../../resolvconf/pod.ts';
 import { isLoopback } from '../../wire/address.ts';
 import type { Api } from './api.ts';
 import { type ClusterFacts, type PodOrTemplate, type Trap, trapsOf, unassignedAddressTrap } from './pod-settings.ts';

@@ -1,8 +1,9 @@
 // Chooses the server that `explain` asks: a running one, or one that it sets up in its own process.
+
 import { resolve } from 'node:path';
 import { catalog } from '../../catalog/catalog.ts';
 import { Log, logLine, printable } from '../../common/log.ts';
-import { type Directive, parseCorefile } from '../../corefile/parse.ts';
+import type { Directive } from '../../corefile/parse.ts';
 import { askQuestion } from '../../explain/ask-question.ts';
 import { clusterOf } from '../../plugin/cluster.ts';
 import { reachableHost } from '../../plugin/http.ts';
@@ -13,6 +14,7 @@ import { hostPortText } from '../../wire/address.ts';
 import { containerServerFlags } from '../container-server.ts';
 import { type CorefileChoice, type CorefileFlags, chooseCorefile, SAMPLE_CLUSTER } from '../corefile-source.ts';
 import { type DevNamesFlags, withDevNames } from '../dev-names-flag.ts';
+import { parseSource } from '../edited-source.ts';
 import { addressIn, chosenInspector } from '../inspector-flag.ts';
 import { isInspectorAt, remoteTarget } from './remote-target.ts';
 import type { Target } from './target.ts';
@@ -38,9 +40,7 @@ export async function chooseTarget(flags: CorefileFlags & { server?: string }): 
 }
 
 function directivesOf(source: CorefileSource): Directive[] {
-  const content = source.read();
-  const { blocks } = typeof content === 'string' ? parseCorefile(content, source.file) : content;
-  return blocks.flatMap(({ directives }) => directives);
+  return parseSource(source).blocks.flatMap(({ directives }) => directives);
 }
 
 function inspectorIn(corefile: CorefileSource): HttpAddress | undefined {

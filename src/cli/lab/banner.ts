@@ -1,6 +1,8 @@
 // What the lab prints once it is ready: what runs where, and what to try.
+
 import { join } from 'node:path';
 import { PACKAGED_PORT } from '../corefile-source.ts';
+import { shellWord } from '../shell-word.ts';
 import type { Folders } from './folders.ts';
 
 export interface Summary {
@@ -39,8 +41,4 @@ export function bannerLines({ folders, run, port, roles, inspectors }: Summary):
 function whereTheFilesAre({ files, origin }: Folders): string {
   if (origin === 'temporary') return "This lab is temporary. For files to edit and keep, run 'corelet lab FOLDER'.";
   return `${origin === 'copied' ? "Copied the lab's files to" : "The lab's files are in"} ${files}. Edits take effect as you save.`;
-}
-
-function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -1,8 +1,10 @@
 // The lab's two folders: the student's files, and a temporary one for all that the lab makes of them.
+
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { errorCode, errorMessage, UserError } from '../../common/errors.ts';
+import { copyTree } from '../copy-tree.ts';
 import { CONFIG_FOLDER, SAMPLE_CLUSTER } from '../corefile-source.ts';
 
 /** The name of the temporary folder, and of the link to it among the student's files. */
@@ -43,18 +45,8 @@ function copyLabTo(folder: string): void {
     throw new UserError(`${folder} has files but no Corefile, so it is no lab; name a new or empty folder`);
   }
   const lab = join(CONFIG_FOLDER, 'lab');
-  copy(SAMPLE_CLUSTER, join(folder, 'cluster.yaml'));
+  copyTree(SAMPLE_CLUSTER, join(folder, 'cluster.yaml'));
   // The Corefile comes last, so that half a copy is never taken for a lab.
   const names = [...fs.readdirSync(lab).filter((name) => name !== 'Corefile'), 'Corefile'];
-  for (const name of names) copy(join(lab, name), join(folder, name));
-}
-
-/** Unlike `fs.cp`, it makes files that can be edited even if the package's own are read-only. */
-function copy(from: string, to: string): void {
-  if (fs.statSync(from).isDirectory()) {
-    for (const name of fs.readdirSync(from)) copy(join(from, name), join(to, name));
-  } else {
-    fs.mkdirSync(dirname(to), { recursive: true });
-    fs.writeFileSync(to, fs.readFileSync(from), { flag: 'wx' });
-  }
+  for (const name of names) copyTree(join(lab, name), join(folder, name));
 }

@@ -1,5 +1,7 @@
 // The `gcp` and `azure` auth providers of older kubeconfigs: a stored token, and a command that prints the next one.
+
 import type { Log } from '../../common/log.ts';
+import { valueAt } from '../../common/plain-data.ts';
 import { CredentialProgram } from './credential-program.ts';
 import { type ExpiringIdentity, expiryIn, type SignIn, SignInError } from './expiring-credentials.ts';
 import type { Section } from './yaml-section.ts';
@@ -20,15 +22,14 @@ export function cloudProvider(config: Section, log: Log): SignIn<ExpiringIdentit
     }
     if (command === '') throw new SignInError(`${config.file}: the access-token has expired, and there is no cmd-path`);
     const printed = await program.run({ commandLine: `"${command}" ${config.text('cmd-args')}` }, signal);
-    const token = valueAt(printed, config.text('token-key') || '{.access_token}');
+    const token = valueAtJsonPath(printed, config.text('token-key') || '{.access_token}');
     if (typeof token !== 'string') throw program.error('gave no token at the token-key');
-    const expiry = valueAt(printed, config.text('expiry-key') || '{.token_expiry}');
+    const expiry = valueAtJsonPath(printed, config.text('expiry-key') || '{.token_expiry}');
     return { authorization: `Bearer ${token}`, expiresAt: expiryIn(expiry) };
   };
 }
 
 /** `path` is a JSONPath of names and indexes, such as `{.credential.access_token}`. */
-function valueAt(json: unknown, path: string): unknown {
-  const steps = path.match(/[^{}$.[\]'"]+/g) ?? [];
-  return steps.reduce((value: unknown, step) => (value as Record<string, unknown> | undefined)?.[step], json);
+function valueAtJsonPath(json: unknown, path: string): unknown {
+  return valueAt(json, path.match(/[^{}$.[\]'"]+/g) ?? []);
 }

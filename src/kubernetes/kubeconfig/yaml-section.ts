@@ -1,10 +1,10 @@
 // One mapping in a kubeconfig, whose fields are checked as they are read. So a mistake in a part that is not used does
 // no harm, and any other is reported with its line.
+
 import { dirname, resolve } from 'node:path';
 import { type Document, isNode, LineCounter, parseAllDocuments, type Range, visit } from 'yaml';
 import { ConfigError, errorMessage, type Place } from '../../common/errors.ts';
-
-type Path = readonly (string | number)[];
+import { type Path, yamlBoolean } from '../../common/plain-data.ts';
 
 const BAD_TAG = 'this tag is not valid; put a value that starts with ! in quotes';
 const BAD_ALIAS = 'there is no anchor for this alias; put a value that starts with * in quotes';
@@ -74,10 +74,10 @@ export class Section {
     return this.#list(name).map((item) => this.#asText(name, item));
   }
 
-  /** kubectl reads YAML 1.1, which has more words for true and false. */
+  /** False if the field is missing. */
   flag(name: string): boolean {
-    if (/^(true|y|yes|on)$/i.test(this.text(name))) return true;
-    if (/^(false|n|no|off|)$/i.test(this.text(name))) return false;
+    const value = yamlBoolean(this.text(name) || false);
+    if (value !== undefined) return value;
     throw this.error(name, `"${name}" must be true or false`);
   }
 

@@ -1,9 +1,9 @@
 // The checks that an API server would make on the fields that a kind describes. Other fields are not looked at.
+import { type Path, yamlBoolean } from '../../common/plain-data.ts';
 import { didYouMean } from '../../common/suggest.ts';
 import { isAddress } from '../kept-object.ts';
 import { type ApiObject, allFieldsOf, type Field, type Fields, groupOf, isNested, type Kind } from '../kind.ts';
 import type { Manifest } from './parse.ts';
-import type { Path } from './yaml-documents.ts';
 import { isMapping } from './yaml-values.ts';
 
 /** Checks a value that is present, and returns it in its usual spelling. */
@@ -83,10 +83,7 @@ const NAMED_TYPES: Record<Field['type'] & string, Rule> = {
   port: scalar('a number from 1 to 65535', (value) =>
     /^[1-9]\d*$/.test(value) && Number(value) <= 65535 ? Number(value) : undefined,
   ),
-  // kubectl reads YAML 1.1, which has more ways to say these.
-  boolean: scalar('true or false', (value) =>
-    /^(true|yes|on)$/i.test(value) ? true : /^(false|no|off)$/i.test(value) ? false : undefined,
-  ),
+  boolean: scalar('true or false', yamlBoolean),
   time: (value, path, manifest) => (value instanceof Date ? value.toISOString() : text(value, path, manifest)),
   map: (value, path, manifest) =>
     isMapping(value)

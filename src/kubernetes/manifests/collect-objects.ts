@@ -1,6 +1,8 @@
 // Does for manifests what an API server would: checks them, fills in defaults, gives out cluster IPs, applies selectors.
+
 import type { V1Service } from '@kubernetes/client-node';
 import { ConfigError, placeText } from '../../common/errors.ts';
+import { valueAt } from '../../common/plain-data.ts';
 import type { FileReader } from '../../files/file-reader.ts';
 import { keep } from '../kept-object.ts';
 import { type KeptObject, type Kind, keyOf } from '../kind.ts';
@@ -14,7 +16,6 @@ import { ManifestChecker } from './check-fields.ts';
 import { allocate, familiesOf, type WantedFamilies } from './cluster-ips.ts';
 import type { Manifest } from './parse.ts';
 import type { Locate } from './yaml-documents.ts';
-import { isMapping } from './yaml-values.ts';
 
 interface Collected<Kept extends KeptObject = KeptObject> {
   object: Kept;
@@ -153,6 +154,5 @@ export class ObjectCollector {
 }
 
 function isExcepted({ except }: Kind, object: unknown): boolean {
-  const value = except?.field.split('.').reduce((at, name) => (isMapping(at) ? at[name] : undefined), object);
-  return except?.values.includes(String(value)) ?? false;
+  return except?.values.includes(String(valueAt(object, except.field.split('.')))) ?? false;
 }

@@ -1,6 +1,8 @@
 // From the text of a YAML or JSON file to the Kubernetes objects in it, each able to name its own lines.
+
 import { ConfigError } from '../../common/errors.ts';
-import { type Locate, type Path, yamlDocuments } from './yaml-documents.ts';
+import type { Path } from '../../common/plain-data.ts';
+import { type Locate, yamlDocuments } from './yaml-documents.ts';
 import { isMapping, type Mapping } from './yaml-values.ts';
 
 export interface Manifest {

@@ -1,11 +1,11 @@
 // Parses YAML, and so JSON, in short steps. The items of a List are taken from the parser as they are completed, so
 // that even a whole cluster in one document neither holds up queries nor lies in memory as tokens.
+
 import { Composer, type CST, type Document, isNode, isSeq, Lexer, LineCounter, Parser, parseDocument } from 'yaml';
 import { ConfigError, type Place } from '../../common/errors.ts';
 import { countLimitReached, LIMITS } from '../../common/limits.ts';
+import type { Path } from '../../common/plain-data.ts';
 import { type Fail, isMapping, offsetOf, ValueConverter } from './yaml-values.ts';
-
-export type Path = readonly (string | number)[];
 
 /** The place of the value at `path`, or of the nearest thing around it that is there. */
 export type Locate = (path: Path) => Place;

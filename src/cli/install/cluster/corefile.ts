@@ -45,7 +45,7 @@ async function checkCopy(root: string, coreDns: CoreDns, domains: string[]): Pro
     throw new UserError(`${titleOf(deployment)} reads ${path}, which no ConfigMap holds, so it cannot be checked.`);
   }
   let all: readonly ServerBlock[] = [];
-  const { ok, findings } = await checkCorefile(readTextFile(join(root, path)), {
+  const { findings } = await checkCorefile(readTextFile(join(root, path)), {
     file: path,
     dnsPort,
     elsewhere: true,
@@ -57,11 +57,9 @@ async function checkCopy(root: string, coreDns: CoreDns, domains: string[]): Pro
       return corefile;
     },
   });
-  const linesOf = (wanted: Finding['severity']): string[] =>
-    findings
-      .filter(({ severity }) => severity === wanted)
-      .map((finding) => `${placeText(finding)}: ${finding.message}`.replaceAll(root, ''));
-  if (!ok) throw new UserError(["Corelet cannot run CoreDNS's Corefile:", ...linesOf('error')].join('\n  '));
+  const textOf = (finding: Finding): string => `${placeText(finding)}: ${finding.message}`.replaceAll(root, '');
+  const errors = findings.filter(({ severity }) => severity === 'error').map(textOf);
+  if (errors.length > 0) throw new UserError(["Corelet cannot run CoreDNS's Corefile:", ...errors].join('\n  '));
 
   const blocks = all.filter((block) => keysOf(block, dnsPort).some(({ port }) => port === servedPort));
   const [clusterZone] = blocks.flatMap((block) => clusterZoneOf(block) ?? []);
@@ -69,7 +67,9 @@ async function checkCopy(root: string, coreDns: CoreDns, domains: string[]): Pro
     throw new UserError(`${path}: no server block on port ${servedPort} has 'kubernetes' for the cluster's names.`);
   }
   // Every stock k3s has imports that match nothing.
-  const warnings = linesOf('warning').filter((line) => !line.includes('No files matching import'));
+  const warnings = findings
+    .filter(({ severity, source }) => severity === 'warning' && !/^import\s/.test(source))
+    .map(textOf);
   for (const finding of findings) {
     if (finding.severity !== 'unchecked' || needsOnlyKubeletFiles(finding)) continue;
     warnings.push(`${placeText(finding)}: not checked, since it needs something that only the pod has`);

@@ -19,9 +19,7 @@ function containersOf({ status }: V1Pod): V1ContainerStatus[] {
 
 /** One exit may be bad luck. */
 function keepsExiting({ state, restartCount }: V1ContainerStatus): boolean {
-  return (
-    state?.waiting?.reason === 'CrashLoopBackOff' || (restartCount > 0 && (state?.terminated?.exitCode ?? 0) !== 0)
-  );
+  return restartCount > 0 && (state?.terminated?.exitCode ?? 0) !== 0;
 }
 
 export function isHopeless(pod: V1Pod): boolean {

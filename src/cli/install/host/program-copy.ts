@@ -1,19 +1,11 @@
 // The install's own copy of Corelet. The package that runs the install may be in npx's cache, or in a clone that moves.
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../../common/errors.ts';
 import { PACKAGE_ROOT, VERSION } from '../../../common/version.ts';
+import { copyTree } from '../../copy-tree.ts';
 import type { Change } from '../steps.ts';
 import { removeTree } from './file-changes.ts';
 import { markedFile } from './marked-file.ts';
@@ -85,15 +77,5 @@ function copyDependencies(from: string, to: string, ancestors: readonly string[]
     const target = join(to, 'node_modules', name);
     copyTree(source, target);
     copyDependencies(source, target, [...ancestors, source]);
-  }
-}
-
-/** Not `cpSync`, which keeps modes: root's copy of a private file would be closed to the user who runs it. */
-function copyTree(from: string, to: string): void {
-  if (statSync(from).isDirectory()) {
-    for (const name of readdirSync(from)) if (name !== 'node_modules') copyTree(join(from, name), join(to, name));
-  } else {
-    mkdirSync(dirname(to), { recursive: true });
-    writeFileSync(to, readFileSync(from));
   }
 }
