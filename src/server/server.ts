@@ -40,6 +40,8 @@ export interface ServerOptions {
   /** Given in a worker of `multisocket`. */
   readonly primary?: PrimaryChannel;
   readonly onOutcome?: OutcomeListener;
+  /** Logs only the reloads that fail, for a caller that reports the others itself. */
+  readonly reloadsQuietly?: boolean;
 }
 
 const INTERFACE_POLL_MS = 1000;
@@ -158,11 +160,12 @@ export class Server implements ServerHandle {
     return this.#inTurn(async () => {
       const old = this.#current;
       if (old === undefined || this.state !== 'serving') return false;
-      this.#ownLog?.info('Reloading');
+      const progressLog = this.#options.reloadsQuietly ? undefined : this.#ownLog;
+      progressLog?.info('Reloading');
       try {
         await this.#replace(old, await this.configure());
         this.#failedReload = undefined;
-        this.#ownLog?.info('Reloading complete');
+        progressLog?.info('Reloading complete');
         return true;
       } catch (error) {
         failedReloads.value++;

@@ -124,6 +124,7 @@ describeWith([...LAB_NEEDS, 'delv', 'dnssec-verify'], 'corelet lab', () => {
       expect(await addressOf('mail.shop.test')).toBe('192.0.2.25');
       await lab.flush();
       expect(await delv('mail.shop.test')).toMatch(/fully validated\n.*192\.0\.2\.26/);
+      expect(lab.output).not.toContain('Reloading');
     });
 
     it('has the secondary follow only once the serial is raised', async () => {

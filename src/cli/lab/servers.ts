@@ -117,7 +117,14 @@ export class Servers {
     const { file, port, catalog } = this.#options;
     const log = new Log((level, source, text) => this.#log(address, level, source, text));
     const read = (): Corefile => this.#corefiles.get(address) ?? corefile;
-    const server = new Server({ corefile: { file, read }, catalog, udp: portableUdp, dnsPort: port, log });
+    const server = new Server({
+      corefile: { file, read },
+      catalog,
+      udp: portableUdp,
+      dnsPort: port,
+      log,
+      reloadsQuietly: true,
+    });
     await server.start();
     this.#running.set(address, server);
     return true;
@@ -125,7 +132,7 @@ export class Servers {
 
   #log(address: string, level: Level, source: string, text: string): void {
     // The lab reports each edit itself, by the student's own file.
-    if (level === 'info' && (source === 'plugin/auto' || (source === '' && text.startsWith('Reloading')))) return;
+    if (level === 'info' && source === 'plugin/auto') return;
     const line: Parameters<LogSink> = [level, source && `${address} ${source}`, text];
     if (this.#heldLines && ['plugin/transfer', 'plugin/secondary'].includes(source)) this.#heldLines.push(line);
     else this.#options.sink(...line);
