@@ -113,6 +113,14 @@ describeWith(['kubectl', 'openssl'], 'a request', () => {
     expect(await sendLikeKubectl(file)).toEqual({ url: '/version', 'impersonate-user': ['bob'] });
   });
 
+  it('without TLS has the password of the URL itself, and warns of that', async () => {
+    const file = kubeconfigFile({ server: `http://a:secret@127.0.0.1:${plain.port}` });
+    expect(await sendLikeKubectl(file)).toEqual({ url: '/version', authorization: [`Basic ${btoa('a:secret')}`] });
+    expect((await open(file)).logs).toEqual([
+      `context "test": the password in its server's URL is sent to ${plain.url} without TLS`,
+    ]);
+  });
+
   it('without TLS runs no plugin, and says why', async () => {
     const { exec, runs } = shellPlugin(printCredential({ token: 'a' }));
     const { get, logs } = await open(kubeconfigFile({ server: plain.url }, { exec }));

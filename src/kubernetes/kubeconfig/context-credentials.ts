@@ -12,10 +12,12 @@ export function credentialsFor(context: Context, log: Log): Credentials {
   const impersonation = impersonationHeaders(user);
 
   if (!server.startsWith('https:')) {
+    const { origin, password } = new URL(server);
+    // Like kubectl, Node makes an Authorization header of it.
+    if (password !== '')
+      log.warn(`context "${name}": the password in its server's URL is sent to ${origin} without TLS`);
     if (Object.keys(user.fields).some((field) => !/^(as(-|$)|extensions$)/.test(field))) {
-      log.warn(
-        `context "${name}": the user's credentials are not sent, because ${new URL(server).origin} does not use TLS`,
-      );
+      log.warn(`context "${name}": the user's credentials are not sent, because ${origin} does not use TLS`);
     }
     return async () => ({ server, proxy, headers: impersonation });
   }
