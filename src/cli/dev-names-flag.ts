@@ -19,10 +19,16 @@ const CLUSTER_OPTIONS = ['kubeconfig', 'endpoint', 'tls', 'manifests', 'namespac
 
 /** The same Corefile, with what the flags add. */
 export function withDevNames(source: CorefileSource, flags: DevNamesFlags, dnsPort: number): CorefileSource {
+  const edit = devNamesEdit(flags, dnsPort);
+  return edit === undefined ? source : editedSource(source, edit);
+}
+
+/** Undefined without `-dev-names`. */
+export function devNamesEdit(flags: DevNamesFlags, dnsPort: number): ((corefile: Corefile) => Corefile) | undefined {
   const domains = readDomains(flags.domain, '-domain');
-  if (flags['dev-names']) return editedSource(source, (corefile) => addDevNames(corefile, domains, dnsPort));
+  if (flags['dev-names']) return (corefile) => addDevNames(corefile, domains, dnsPort);
   if (domains.length > 0) throw new UsageError('-domain goes with -dev-names');
-  return source;
+  return undefined;
 }
 
 /** What the Corefile has already stays as it is written. */

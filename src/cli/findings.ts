@@ -65,7 +65,7 @@ export interface CheckOptions {
   readonly forCoreDns?: boolean | undefined;
   /** With `elsewhere`: a folder that stands for that machine's `/`, with copies of some of its files. */
   readonly root?: string;
-  /** What the server's flags make of the Corefile. */
+  /** What the server's flags make of the Corefile. CoreDNS gets it as it is written. */
   readonly edit?: (corefile: Corefile) => Corefile;
 }
 
@@ -100,14 +100,16 @@ class CorefileCheck {
   }
 
   async run(): Promise<Report> {
-    const { file, environment, edit } = this.#options;
+    const { file, environment, edit, forCoreDns } = this.#options;
     let blocks: BlockOrder[] = [];
     try {
-      const corefile = edit(parseCorefile(this.#text, file, environment, this.#readImport));
+      const written = parseCorefile(this.#text, file, environment, this.#readImport);
+      const corefile = edit(written);
       if (corefile.blocks.length === 0 && this.#findings.size === 0) {
         this.#add('error', 'invalid', { file, line: 1 }, 'there is no server block');
       }
       blocks = await this.#setUp(corefile);
+      if (forCoreDns) this.#addCoreDnsRefusals(written);
     } catch (caught) {
       // Past a stray brace or quote, what the lines mean is a guess.
       this.#addErrors(caught);
@@ -154,7 +156,6 @@ class CorefileCheck {
     const refused = new Set(errors.map(({ place }) => placeText(place)));
     for (const [at, { place, text }] of outdated)
       this.#add(refused.has(at) ? 'error' : 'warning', 'outdated', place, text);
-    if (this.#options.forCoreDns) this.#addCoreDnsRefusals(corefile);
     return corefile.blocks.map((written, i) => orderOf(written, configuration.blocks[i]));
   }
 

@@ -57,6 +57,14 @@ it('serves the names under -domain, also after a reload that moves the cluster t
   await server.kill();
 });
 
+it('is taken by check, which does not hold the added lines against CoreDNS', async () => {
+  const cwd = tempDir({ Corefile: '. {\nbind 127.0.0.1\nkubernetes cluster.local\n}' });
+  const { stdout } = await runCorelet(['check', '-dev-names', '-domain', 'test', '--coredns', '--json'], { cwd });
+  const { findings, blocks } = JSON.parse(stdout);
+  expect(findings).toEqual([]);
+  expect(blocks[0].order).toEqual(expect.arrayContaining(['inspect', 'ingress', 'nodes']));
+});
+
 it('refuses -domain alone', async () => {
   const result = await runCorelet(['-domain', 'test'], { cwd: tempDir({ Corefile: '. {\nbind 127.0.0.1\n}' }) });
   expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('-domain goes with -dev-names') });

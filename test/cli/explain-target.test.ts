@@ -1,4 +1,4 @@
-// Which server `explain` asks, and what it says about that.
+// Which server `explain` asks, and what it says about that. `check` finds a container's server in the same way.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
@@ -15,7 +15,7 @@ import { serve } from '../support/server.ts';
 const WEB = 'web.default.svc.cluster.local';
 const corefile = (manifests, extra = '') => `. {\n${extra}\nkubernetes cluster.local {\nmanifests ${manifests}\n}\n}`;
 
-describeWith(['namespaces'], 'explain with no flags, in a container', () => {
+describeWith(['namespaces'], 'a command with no flags, in a container', () => {
   let namespace;
   beforeAll(async () => {
     namespace = await Namespace.create();
@@ -23,7 +23,7 @@ describeWith(['namespaces'], 'explain with no flags, in a container', () => {
   afterAll(() => namespace.stop());
 
   /** As in the image, the working directory has a Corefile with the sample cluster. The server is process 1. */
-  async function explainBeside(serverArgs, { extra, env, isBare } = {}) {
+  async function runBeside(serverArgs, { command = ['explain', WEB], extra, env, isBare } = {}) {
     const cwd = tempDir({
       ...(!isBare && { Corefile: corefile(join(PROJECT_ROOT, 'config/cluster.yaml')) }),
       'etc/Corefile': corefile('etc/real.json', extra),
@@ -36,7 +36,7 @@ describeWith(['namespaces'], 'explain with no flags, in a container', () => {
     await server.waitForLine(/^Corelet /);
     const own = `/proc/${server.pid}/ns`;
     const inside = [`--pid=${own}/pid_for_children`, `--mount=${own}/mnt`, `--net=${own}/net`, `--wd=${cwd}`];
-    return run('nsenter', [...inside, ...program, 'explain', WEB], { env });
+    return run('nsenter', [...inside, ...program, ...command], { env });
   }
 
   it.each([
@@ -45,20 +45,31 @@ describeWith(['namespaces'], 'explain with no flags, in a container', () => {
     ['the flag', ['-inspect', '127.0.0.1:8054'], {}, 8054],
     ['the Corefile', [], { extra: 'inspect 127.0.0.1:8055' }, 8055],
   ])('asks the running server through the inspector that %s turns on', async (_, args, options, port) => {
-    const { stdout, stderr } = await explainBeside(['-conf', 'etc/Corefile', ...args], options);
+    const { stdout, stderr } = await runBeside(['-conf', 'etc/Corefile', ...args], options);
     expect(stdout).toMatch(new RegExp(`10\\.96\\.7\\.7.*running server at http://127.0.0.1:${port}\n$`, 's'));
     expect(stderr).toBe('');
   });
 
   it("finds the packaged Corefile's inspector where -dns.port has moved it", async () => {
-    const { stdout } = await explainBeside(['-dns.port', '1054'], { isBare: true });
+    const { stdout } = await runBeside(['-dns.port', '1054'], { isBare: true });
     expect(stdout).toContain('running server at http://127.0.0.1:8054');
   });
 
   it("runs the server's Corefile if it has no inspector, and says so", async () => {
-    const { stdout, stderr } = await explainBeside(['-conf', 'etc/Corefile']);
+    const { stdout, stderr } = await runBeside(['-conf', 'etc/Corefile']);
     expect(stdout).toMatch(/10\.96\.7\.7.*came from etc\/Corefile, run inside this command/s);
     expect(stderr).toMatch(/has no inspector.*CORELET_INSPECT/);
+  });
+
+  it.each([
+    [[], 'etc/Corefile', true],
+    [['-conf', 'etc/Corefile'], 'etc/Corefile', true],
+    [['-conf', 'Corefile'], 'Corefile', false],
+  ])("check %j reads %s, and takes the server's -dev-names: %s", async (args, file, hasDevNames) => {
+    const command = ['check', '--json', ...args];
+    const { stdout } = await runBeside(['-conf', 'etc/Corefile', '-dev-names'], { command });
+    const [block] = JSON.parse(stdout).blocks;
+    expect([block.file, block.order.includes('ingress')]).toEqual([file, hasDevNames]);
   });
 
   it('says that the sample cluster is made up, when no server answers', async () => {
