@@ -60,6 +60,15 @@ describeWith(LAPTOP_NEEDS, 'install host, with systemd', () => {
       await expectRefusal(INSTALL, message).finally(() => host.sh(undo));
     });
 
+    it('refuses while another command holds the lock, and takes over that of one that was killed', async () => {
+      await host.sh('ln -s 1 /var/run/corelet-host.lock');
+      await expectRefusal(INSTALL, /another install or uninstall is running, as process 1\./);
+      await expectRefusal(UNINSTALL, /another install or uninstall is running/, { uid: 0 });
+      await host.sh("ln -sf $(sh -c 'echo $$') /var/run/corelet-host.lock");
+      await laptop.coreletOk(UNINSTALL, { uid: 0 });
+      expect(await host.sh('ls /var/run/')).not.toContain('corelet-host.lock');
+    });
+
     it('says what to do where there is no sudo', () =>
       expectRefusal(INSTALL, /cannot run sudo .* Run this command as root/, { env: { PATH: '/nowhere' } }));
 

@@ -1,8 +1,10 @@
 // Carries out the plan of an install, or prints it.
+
 import { join } from 'node:path';
 import { UserError } from '../../../common/errors.ts';
 import { runSteps, type Steps, say } from '../steps.ts';
 import { fileChange, folderCreation, hasText, throwAsUserError } from './file-changes.ts';
+import { lockHost } from './lock.ts';
 import type { TextFile } from './marked-file.ts';
 import { CURRENT_COPY } from './paths.ts';
 import { type Plan, planInstall } from './plan.ts';
@@ -15,6 +17,7 @@ const UNDO_COMMAND = 'corelet uninstall host';
 
 /** Gives the exit code. */
 export async function installOnHost(domains: readonly string[], isDryRun: boolean): Promise<number> {
+  if (isRoot() && !isDryRun) lockHost();
   const plan = await planInstall(domains).catch(throwAsUserError);
   if (isDryRun) {
     printPlan(plan);

@@ -1,8 +1,10 @@
 // Removes all that an install left, be it whole or not.
+
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Change, runSteps, type Steps, say } from '../steps.ts';
 import { fileChange, removeTree, throwAsUserError } from './file-changes.ts';
+import { lockHost } from './lock.ts';
 import { hasMark } from './marked-file.ts';
 import { CONFIG_FOLDER, PROGRAM_FOLDER, PROGRAM_README, RECORD_FILE } from './paths.ts';
 import { readRecord } from './record.ts';
@@ -20,6 +22,7 @@ interface Remains {
 /** Gives the exit code. */
 export async function uninstallFromHost(isDryRun: boolean): Promise<number> {
   const manager = serviceManager();
+  if (isRoot() && !isDryRun) lockHost();
   const remains = await findRemains(manager).catch(throwAsUserError);
   if (remains.files.length === 0 && !remains.hasProgram) {
     say('Corelet is not installed on this host.');
