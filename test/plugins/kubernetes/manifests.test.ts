@@ -116,6 +116,17 @@ it('keeps its objects while a file is empty for a moment, as under `kubectl get 
   await expect.poll(() => addressOf(server, 'web')).toBe('10.96.0.21');
 });
 
+it("reads YAML 1.1's y and n, as kubectl does", async () => {
+  const slice = `kind: EndpointSlice
+metadata: {name: web, labels: {kubernetes.io/service-name: web}}
+endpoints:
+- {addresses: [10.244.0.1], conditions: {ready: n}}
+- {addresses: [10.244.0.2], conditions: {ready: y}}`;
+  const files = { 'k8s/web.yaml': `${serviceYaml('web', 'clusterIP: None')}---\n${slice}` };
+  const server = await serve(corefile(), { files });
+  expect((await server.ask('web.default.svc.cluster.local', 'A')).data).toEqual(['10.244.0.2']);
+});
+
 it('serves 120 Services that share one anchor', async () => {
   const item = (i) => `- {metadata: {name: s${i}}, spec: ${i === 0 ? '&spec {ports: [{port: 80}]}' : '*spec'}}\n`;
   const content = `kind: ServiceList\nitems:\n${Array.from({ length: 120 }, (_, i) => item(i)).join('')}`;
