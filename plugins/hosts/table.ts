@@ -15,7 +15,8 @@ export interface Records {
 
 /** Nearly every name is of this form, which needs no parsing. */
 const PLAIN_NAME = /^[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*$/;
-const ENTRIES_PER_PAUSE = 1024;
+/** At first each entry touches new pages of the indexes, which the kernel is slow to supply. */
+const ENTRIES_PER_PAUSE = 64;
 
 /** `add` each line, then call `index`, and only then look names up. */
 export class HostsTable {
