@@ -1,24 +1,17 @@
 // Big files: what loading one costs, and how long queries wait while it is read again.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { CorefileServer } from '../../test/rig/corefile-server.ts';
 import { removeTempDir, tempDir } from '../../test/rig/temp.ts';
 import type { Benchmark, Workload } from '../benchmark.ts';
 import { createEditedFiles, type EditedFile, editedAddress, type FileName } from '../edited-files.ts';
-import { startFileServer, stopFileServer } from '../file-server.ts';
-import { type Destination, generateLoad, writeQueryFile } from '../generator.ts';
+import { PATIENCE, startFileServer, stopFileServer, underLoad } from '../file-server.ts';
 import { peakResidentMiB, residentMiB } from '../machine.ts';
 import type { PeerName } from '../peer-names.ts';
 import { Probe } from '../probe.ts';
 import type { Measure } from '../results.ts';
 import type { Unit } from '../sample.ts';
 
-const RATE = 2000;
 /** Each takes several seconds, and the worst counts. */
 const MAX_EDITS = 3;
-const PATIENCE_SECONDS = 180;
-const WARM_UP_SECONDS = 1;
-/** The load goes on this long after an edit is served, while the old data is collected. */
-const AFTERWARDS_MS = 2000;
 
 const NAMES: Record<FileName, string> = { hosts: 'hosts', zone: 'zone', 'cluster.yaml': 'manifests' };
 
@@ -27,12 +20,12 @@ async function editAndWait(file: EditedFile, directory: string, server: Corefile
   await file.replace(directory);
   const editedAt = performance.now();
   const isServed = (): Promise<boolean> => probe.answers(file.editedName, 'A', editedAddress(file.version));
-  await server.waitUntil('the edit', isServed, { timeoutMs: PATIENCE_SECONDS * 1000 });
+  await server.waitUntil('the edit', isServed, PATIENCE);
   return performance.now() - editedAt;
 }
 
 async function measure(benchmark: Benchmark, file: EditedFile, peer: PeerName): Promise<void> {
-  const { options, cores, results } = benchmark;
+  const { options, results } = benchmark;
   const name = NAMES[file.file];
   const id = options.fileScale === 1 ? `edits-${name}` : `edits-${name}-${options.fileScale}`;
   const row = (suffix: string, title: string, unit: Unit): Measure => ({
@@ -43,26 +36,20 @@ async function measure(benchmark: Benchmark, file: EditedFile, peer: PeerName): 
   const directory = tempDir({ [file.file]: file.content });
   const startedAt = performance.now();
   const server = await startFileServer(benchmark, peer, { file: file.file, directory, reload: '1s' });
-  await server.waitForLine(/^(Corelet |CoreDNS-)/, { timeoutMs: PATIENCE_SECONDS * 1000 });
-  results.record(row('ready', 'time to ready', 'ms'), peer, { value: performance.now() - startedAt });
-  results.record(row('loaded', 'RSS when ready', 'MiB'), peer, { value: residentMiB(server.pid) });
+  await server.waitForLine(/^(Corelet |CoreDNS-)/, PATIENCE);
+  // With this `reload`, CoreDNS reads a hosts file again while it starts. The workload `files` compares starts fairly.
+  if (peer !== 'coredns') {
+    results.record(row('ready', 'time to ready', 'ms'), peer, { value: performance.now() - startedAt });
+    results.record(row('loaded', 'RSS when ready', 'MiB'), peer, { value: residentMiB(server.pid) });
+  }
 
-  const destination: Destination = { host: '127.0.0.1', port: server.port, cpus: cores.load, pid: server.pid };
-  const probe = await Probe.open(destination);
-  const queryFile = writeQueryFile(file.questions);
-  const load = {
-    mode: 'open',
-    queryFile,
-    warmUpSeconds: WARM_UP_SECONDS,
-    seconds: PATIENCE_SECONDS,
-    rate: RATE,
-  } as const;
+  const probe = await Probe.open({ host: '127.0.0.1', port: server.port });
   try {
     for (let round = 0; round < Math.min(options.rounds, MAX_EDITS); round++) {
-      const served = sleep(1500 * WARM_UP_SECONDS).then(() => editAndWait(file, directory, server, probe));
-      const result = await generateLoad(destination, { ...load, until: served.then(() => sleep(AFTERWARDS_MS)) });
-      results.record(row('wait', 'longest wait in an edit', 'ms'), peer, { value: result.longest / 1000, ...result });
-      results.record(row('served', 'edit to answer', 'ms'), peer, { value: await served });
+      const edit = (): Promise<number> => editAndWait(file, directory, server, probe);
+      const { wait, result: servedMs } = await underLoad(benchmark, server, file, edit);
+      results.record(row('wait', 'longest wait in an edit', 'ms'), peer, wait);
+      results.record(row('served', 'edit to answer', 'ms'), peer, { value: servedMs });
     }
   } finally {
     probe.close();

@@ -3,7 +3,7 @@ import type { CorefileServer } from '../../test/rig/corefile-server.ts';
 import { removeTempDir, tempDir } from '../../test/rig/temp.ts';
 import { type Benchmark, turns, type Workload } from '../benchmark.ts';
 import { createEditedFiles, type EditedFile, editedAddress, type FileName } from '../edited-files.ts';
-import { startFileServer, stopFileServer } from '../file-server.ts';
+import { PATIENCE, startFileServer, stopFileServer } from '../file-server.ts';
 import { generateLoad, writeQueryFile } from '../generator.ts';
 import { peakResidentMiB, residentMiB } from '../machine.ts';
 import type { PeerName } from '../peer-names.ts';
@@ -11,7 +11,7 @@ import { Probe } from '../probe.ts';
 
 /** Each takes several seconds. */
 const MAX_ROUNDS = 3;
-const PATIENCE = { timeoutMs: 180_000, intervalMs: 5 };
+const ASK_EVERY_MS = 5;
 
 interface Size {
   id: string;
@@ -39,7 +39,9 @@ async function waitForLastName(server: CorefileServer, { editedName, version }: 
     if (answeredAt === 0) void ask();
     return answeredAt > 0;
   }
-  await server.waitUntil('the last name', hasAnswered, PATIENCE).finally(() => probe.close());
+  await server
+    .waitUntil('the last name', hasAnswered, { ...PATIENCE, intervalMs: ASK_EVERY_MS })
+    .finally(() => probe.close());
   return answeredAt;
 }
 

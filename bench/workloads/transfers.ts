@@ -1,6 +1,5 @@
 // A big zone goes to NSD and comes from it, signed with TSIG: how long that takes, and how long queries wait meanwhile.
 import { randomBytes } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Child, Placement } from '../../test/rig/child.ts';
 import type { CorefileServer } from '../../test/rig/corefile-server.ts';
 import { freePort } from '../../test/rig/ports.ts';
@@ -8,8 +7,7 @@ import { removeTempDir } from '../../test/rig/temp.ts';
 import { startPrimary, startSecondary } from '../../test/rig/zone-servers.ts';
 import type { Benchmark, Workload } from '../benchmark.ts';
 import { createEditedFiles, type EditedFile, editedAddress } from '../edited-files.ts';
-import { stopFileServer } from '../file-server.ts';
-import { type Destination, generateLoad, writeQueryFile } from '../generator.ts';
+import { PATIENCE, stopFileServer, underLoad } from '../file-server.ts';
 import { peakResidentMiB } from '../machine.ts';
 import type { PeerName } from '../peer-names.ts';
 import { startCoreletAs } from '../peers.ts';
@@ -19,13 +17,8 @@ import type { Unit } from '../sample.ts';
 
 const ZONE = 'zone.test';
 const KEY = { name: 'bench.key', secret: randomBytes(32).toString('base64') };
-const RATE = 2000;
 /** Each takes several seconds, and the worst counts. */
 const MAX_TRANSFERS = 3;
-const PATIENCE_SECONDS = 180;
-const WARM_UP_SECONDS = 1;
-/** The load goes on this long after a transfer, while the old zone is collected. */
-const AFTERWARDS_MS = 2000;
 
 type Direction = 'out' | 'in';
 
@@ -112,28 +105,15 @@ class TransferRun {
     server: CorefileServer,
     transfer: () => Promise<(() => Promise<void>) | undefined>,
   ): Promise<void> {
-    const { options, cores, results } = this.#benchmark;
-    const destination: Destination = { host: '127.0.0.1', port: server.port, cpus: cores.load, pid: server.pid };
-    const queryFile = writeQueryFile(this.#file.questions);
-    const load = {
-      mode: 'open',
-      queryFile,
-      warmUpSeconds: WARM_UP_SECONDS,
-      seconds: PATIENCE_SECONDS,
-      rate: RATE,
-    } as const;
+    const { options, results } = this.#benchmark;
     for (let round = 0; round < Math.min(options.rounds, MAX_TRANSFERS); round++) {
-      const transferred = sleep(1500 * WARM_UP_SECONDS).then(async () => {
+      const { wait, result } = await underLoad(this.#benchmark, server, this.#file, async () => {
         const startedAt = performance.now();
         return { afterwards: await transfer(), tookMs: performance.now() - startedAt };
       });
-      const result = await generateLoad(destination, { ...load, until: transferred.then(() => sleep(AFTERWARDS_MS)) });
-      const { afterwards, tookMs } = await transferred;
+      const { afterwards, tookMs } = result;
       await afterwards?.();
-      results.record(this.#row(direction, 'wait', 'longest wait', 'ms'), this.#peer, {
-        value: result.longest / 1000,
-        ...result,
-      });
+      results.record(this.#row(direction, 'wait', 'longest wait', 'ms'), this.#peer, wait);
       results.record(this.#row(direction, 'served', 'time until served', 'ms'), this.#peer, { value: tookMs });
     }
     results.record(this.#row(direction, 'peak', 'peak RSS', 'MiB'), this.#peer, { value: peakResidentMiB(server.pid) });
@@ -151,7 +131,7 @@ class TransferRun {
     const { editedName, version } = this.#file;
     const probe = await Probe.open({ host: '127.0.0.1', port });
     const isServed = (): Promise<boolean> => probe.answers(editedName, 'A', editedAddress(version));
-    await server.waitUntil('the zone', isServed, { timeoutMs: PATIENCE_SECONDS * 1000 }).finally(() => probe.close());
+    await server.waitUntil('the zone', isServed, PATIENCE).finally(() => probe.close());
   }
 
   async #checkAnswers(port: number): Promise<void> {
