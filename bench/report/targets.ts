@@ -58,8 +58,9 @@ const TARGETS: Target[] = [
     under: 170,
     worst: true,
   },
-  { title: '20,000 services: highest RSS with a re-list, MiB', of: ['scale-20000.relist', 'corelet'], under: 170 },
-  { title: '20,000 services: time to ready, times CoreDNS', ...against('coredns', 'scale-20000.ready'), atMost: 2 },
+  { title: '20,000 services: highest RSS with a re-list, MiB', of: ['scale-20000.relist', 'corelet'], atMost: 120 },
+  { title: '2,000 services: time to ready, times CoreDNS', ...against('coredns', 'scale-2000.ready'), atMost: 1 },
+  { title: '20,000 services: time to ready, times CoreDNS', ...against('coredns', 'scale-20000.ready'), atMost: 1 },
   {
     title: '20,000 services: rate, times that at 2,000',
     of: ['scale-20000.rate', 'corelet'],
@@ -67,6 +68,7 @@ const TARGETS: Target[] = [
     atLeast: 0.8,
   },
   { title: 'Empty cluster: highest idle RSS, MiB', of: ['scale-0.idle', 'corelet'], under: 70, worst: true },
+  { title: 'Idle caching forwarder: MiB above bare Node', of: ['idle-forwarder.above-node', 'corelet'], atMost: 10 },
   { title: 'API write to answer, name, ms', of: ['freshness.name', 'corelet'], under: 50 },
   { title: 'API write to answer, PTR, ms', of: ['freshness.ptr', 'corelet'], under: 50 },
   {

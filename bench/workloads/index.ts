@@ -5,6 +5,7 @@ import { files } from './files.ts';
 import { manyBlocks, slowUpstream } from './forwarding.ts';
 import { freshness } from './freshness.ts';
 import { https } from './https.ts';
+import { idleForwarder } from './idle-forwarder.ts';
 import { ingress } from './ingress.ts';
 import { churn, latency, lowLatency } from './latency.ts';
 import { podNames } from './pod-names.ts';
@@ -25,6 +26,7 @@ export const WORKLOADS: Workload[] = [
   scale(2000),
   scale(20_000),
   scale(0),
+  idleForwarder,
   podNames,
   ingress,
   files,
