@@ -63,6 +63,17 @@ describeWith(['kubectl', 'openssl'], 'a request', () => {
   });
 
   it.each([
+    [false, 'gzip'],
+    [true, 'identity'],
+  ])('with disable-compression %s asks for a list in %s', async (isDisabled, encoding) => {
+    const server = await listen(({ headers }, response) => response.end(headers['accept-encoding']));
+    onTestFinished(() => void server.close());
+    const { client } = await open(kubeconfigFile({ server: server.url, 'disable-compression': isDisabled }));
+    const { value } = await (await client.pieces('/api/v1/services', 20_000, 'application/json')).next();
+    expect(String(value)).toBe(encoding);
+  });
+
+  it.each([
     ['a token', () => ({ token: 'a' }), { authorization: ['Bearer a'] }],
     [
       'a token file, over a token',

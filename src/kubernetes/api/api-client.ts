@@ -1,6 +1,7 @@
 // Requests to the API server.
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
-import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
 import { HttpClient } from '../http/http-client.ts';
 import type { Credentials } from './credential-types.ts';
 import { JSON_TYPE, readStatus } from './list-page.ts';
@@ -9,6 +10,7 @@ import { type RequestLimits, Throttle } from './throttle.ts';
 const MERGE_PATCH_TYPE = 'application/merge-patch+json';
 /** OK, Created and Accepted. */
 const WRITTEN = [200, 201, 202];
+const PIECE_BYTES = 64 * 1024;
 
 /** The API server's own refusal, as an HTTP status or as an event in a watch. */
 export class ApiError extends Error {
@@ -66,24 +68,26 @@ export class ApiClient {
     this.#closing.abort();
   }
 
-  async bytes(path: string, deadlineMs: number, accept: string = JSON_TYPE, write?: Write): Promise<Buffer> {
-    const { body, fail } = await this.#send(path, deadlineMs, accept, write);
-    // Not `buffer`, which copies each page twice more, through a Blob. Over a long list that is tens of megabytes.
-    const chunks = await body
-      .toArray()
+  async text(path: string, deadlineMs: number, write?: Write): Promise<string> {
+    const { body, fail } = await this.#send(path, deadlineMs, { Accept: JSON_TYPE }, write);
+    const bytes = await readAll(body)
       .catch(fail)
       .finally(() => this.#throttle.leave());
     this.closed.throwIfAborted();
-    return Buffer.concat(chunks);
+    return bytes.toString();
   }
 
-  async text(path: string, deadlineMs: number, write?: Write): Promise<string> {
-    return (await this.bytes(path, deadlineMs, JSON_TYPE, write)).toString();
+  /** A body that may be too large to hold. It comes only as fast as it is taken. Read it to its end, or `return`. */
+  async pieces(path: string, deadlineMs: number, accept: string): Promise<AsyncGenerator<Buffer>> {
+    // A long list takes both ends less time compressed.
+    const accepted = await this.#send(path, deadlineMs, { Accept: accept, 'Accept-Encoding': 'gzip' });
+    accepted.body.once('close', () => this.#throttle.leave());
+    return piecesOf(accepted);
   }
 
   /** Resolves once the server has accepted. A stream does not count as in flight, or it would hold up all lists. */
   async stream(path: string, deadlineMs: number): Promise<AsyncIterable<string>> {
-    const accepted = await this.#send(path, deadlineMs, JSON_TYPE);
+    const accepted = await this.#send(path, deadlineMs, { Accept: JSON_TYPE });
     this.#throttle.leave();
     return this.#chunksOf(accepted);
   }
@@ -101,7 +105,7 @@ export class ApiClient {
   }
 
   /** If it resolves, the caller must leave the throttle. */
-  async #send(path: string, deadlineMs: number, accept: string, write?: Write): Promise<Accepted> {
+  async #send(path: string, deadlineMs: number, accepts: OutgoingHttpHeaders, write?: Write): Promise<Accepted> {
     const { server, headers, tls, proxy, onRejected } = await this.#credentials(this.closed);
     const url = new URL(server.replace(/\/$/, '') + path);
     const queuedAt = performance.now();
@@ -115,7 +119,7 @@ export class ApiClient {
     try {
       const request = {
         ...write,
-        headers: { ...headers, ...(write && headersOf(write)), Accept: accept },
+        headers: { ...accepts, ...headers, ...(write && headersOf(write)) },
         tls,
         proxy,
         deadline,
@@ -143,10 +147,27 @@ function headersOf({ method, body }: Write): OutgoingHttpHeaders {
   };
 }
 
+async function* piecesOf({ body, fail }: Accepted): AsyncGenerator<Buffer> {
+  try {
+    if (body.headers['content-encoding'] !== 'gzip') return yield* body;
+    // The iterator joins the small chunks that have come, as each write to zlib is a trip to another thread.
+    yield* pipeline(body.iterator(), createGunzip({ chunkSize: PIECE_BYTES }), () => {});
+  } catch (error) {
+    fail(error);
+  } finally {
+    body.destroy();
+  }
+}
+
+/** Not `buffer` of node:stream/consumers, which copies the bytes twice more, through a Blob. */
+async function readAll(body: IncomingMessage): Promise<Buffer> {
+  return Buffer.concat(await body.toArray());
+}
+
 async function refusalIn(response: IncomingMessage): Promise<ApiError> {
   let reason = response.statusMessage ?? '';
   try {
-    const { message } = readStatus(await buffer(response));
+    const { message } = readStatus(await readAll(response));
     if (typeof message === 'string') reason = message;
   } catch {
     // A proxy answered, not the API server. Its status line has to do.

@@ -1,87 +1,106 @@
 // Just enough of the Protocol Buffers encoding to pick a few fields out of a message and step over the rest.
 // https://protobuf.dev/programming-guides/encoding/
 
-/** `raw` leaves a field as bytes, and `time` gives text as JSON has it. A schema stands for a nested message. */
-export type FieldType = 'string' | 'number' | 'boolean' | 'time' | 'raw' | Schema;
-type WantedField = readonly [name: string, type: FieldType, repeated?: 'repeated' | 'map'];
+/** `time` gives text as JSON has it. A schema stands for a nested message. */
+export type FieldType = 'string' | 'number' | 'boolean' | 'time' | Schema;
 /** The wanted fields, by number. */
 export type Schema = { readonly [fieldNumber: number]: WantedField | undefined };
 
-const WireType = { VARINT: 0, FIXED64: 1, LENGTH_DELIMITED: 2, FIXED32: 5 };
-/** A map is a repeated pair. */
-export const STRING_PAIR: Schema = { 1: ['key', 'string'], 2: ['value', 'string'] };
-const TIME: Schema = { 1: ['seconds', 'number'] };
-
-/** Throws if the bytes are not a message. Nothing checks that `schema` matches the type `Message`. */
-export function decode<Message>(bytes: Buffer, schema: Schema): Message {
-  return new Reader(bytes).message(schema, bytes.length) as Message;
+interface WantedField {
+  readonly name: string;
+  readonly type: FieldType;
+  readonly count: 'one' | 'list' | 'map';
 }
 
-class Reader {
-  readonly #bytes: Buffer;
-  #at = 0;
-
-  constructor(bytes: Buffer) {
-    this.#bytes = bytes;
-  }
-
-  message(schema: Schema, end: number): Record<string, unknown> {
-    const message: Record<string, unknown> = {};
-    while (this.#at < end) {
-      const tag = this.#varint();
-      const field = schema[tag >>> 3];
-      const size = this.#sizeOf(tag & 7);
-      const fieldEnd = this.#at + size;
-      if (fieldEnd > end) throw new Error('a field runs past its message');
-      if (field !== undefined) store(message, field, this.#value(field[1], fieldEnd));
-      this.#at = fieldEnd;
-    }
-    return message;
-  }
-
-  /** Reads a length prefix, if the field has one. */
-  #sizeOf(wireType: number): number {
-    if (wireType === WireType.LENGTH_DELIMITED) return this.#varint();
-    if (wireType === WireType.FIXED64 || wireType === WireType.FIXED32) return wireType === WireType.FIXED64 ? 8 : 4;
-    if (wireType !== WireType.VARINT) throw new Error('a field has an unknown encoding');
-    let size = 1;
-    while (this.#bytes[this.#at + size - 1] >= 0x80) size++;
-    return size;
-  }
-
-  #value(type: FieldType, end: number): unknown {
-    if (type === 'string') return this.#bytes.toString('utf8', this.#at, end);
-    if (type === 'raw') return this.#bytes.subarray(this.#at, end);
-    if (type === 'number') return this.#varint();
-    if (type === 'time') return timeText(this.message(TIME, end));
-    return type === 'boolean' ? this.#varint() !== 0 : this.message(type, end);
-  }
-
-  /** Seven bits a byte, the lowest first. The top bit says that more follow. */
-  #varint(): number {
-    let value = 0;
-    for (let weight = 1; this.#at < this.#bytes.length; weight *= 0x80) {
-      const byte = this.#bytes[this.#at++];
-      value += (byte & 0x7f) * weight;
-      if (byte < 0x80) return value;
-    }
-    throw new Error('a number is cut short');
-  }
+/** Where the value of a field lies. */
+export interface FieldPlace {
+  readonly number: number;
+  readonly start: number;
+  readonly end: number;
 }
 
-function timeText({ seconds = 0 }: Record<string, unknown>): string | undefined {
-  return new Date(Number(seconds) * 1000).toJSON()?.replace('.000Z', 'Z');
+const VARINT = 0;
+const FIXED64 = 1;
+const LENGTH_DELIMITED = 2;
+const FIXED32 = 5;
+
+export function wanted(name: string, type: FieldType, count: WantedField['count'] = 'one'): WantedField {
+  return { name, type, count };
 }
 
-function store(message: Record<string, unknown>, [name, , repeated]: WantedField, value: unknown): void {
-  if (repeated === undefined) {
-    message[name] = value;
-  } else if (repeated === 'repeated') {
-    message[name] ??= [];
-    (message[name] as unknown[]).push(value);
-  } else {
-    const pair = value as { key: string; value: string };
-    message[name] ??= {};
-    (message[name] as Record<string, string>)[pair.key] = pair.value;
+/** A map is a list of these. */
+export const STRING_PAIR: Schema = { 1: wanted('key', 'string'), 2: wanted('value', 'string') };
+const TIME: Schema = { 1: wanted('seconds', 'number') };
+
+/** The field whose tag is at `at`. If the bytes stop short of its end, or of its length, `end` lies beyond them. */
+export function fieldAt(bytes: Buffer, at: number): FieldPlace {
+  const tag = varintAt(bytes, at);
+  const number = tag >>> 3;
+  const encoding = tag & 7;
+  const afterTag = endOfVarint(bytes, at);
+  if (encoding === VARINT) return { number, start: afterTag, end: endOfVarint(bytes, afterTag) };
+  if (encoding === FIXED64) return { number, start: afterTag, end: afterTag + 8 };
+  if (encoding === FIXED32) return { number, start: afterTag, end: afterTag + 4 };
+  if (encoding !== LENGTH_DELIMITED) throw new Error('a field has an unknown encoding');
+  const start = endOfVarint(bytes, afterTag);
+  return { number, start, end: start + varintAt(bytes, afterTag) };
+}
+
+/** Throws if the bytes from `from` to `to` are not a message. Nothing checks that `schema` matches the type `Message`. */
+export function decode<Message>(bytes: Buffer, from: number, to: number, schema: Schema): Message {
+  const message: Record<string, unknown> = {};
+  for (let at = from; at < to; ) {
+    // A big cluster has millions of fields, and nearly all have one byte for the tag and one for the length or value.
+    const tag = bytes[at];
+    let number = tag >> 3;
+    let start = at + 1;
+    let end = at + 2;
+    if ((tag & 0x85) !== 0 || bytes[start] >= 0x80) ({ number, start, end } = fieldAt(bytes, at));
+    else if ((tag & 7) === LENGTH_DELIMITED) end += bytes[start++];
+    if (!(end <= to)) throw new Error('a field runs past its message');
+    at = end;
+
+    const field = schema[number];
+    if (field === undefined) continue;
+    const { name, type, count } = field;
+    let value: unknown;
+    if (type === 'string') value = bytes.toString(undefined, start, end);
+    else if (typeof type === 'object') value = decode(bytes, start, end, type);
+    else if (type === 'time') value = timeText(decode(bytes, start, end, TIME));
+    else value = type === 'number' ? varintAt(bytes, start) : bytes[start] !== 0;
+    message[name] = count === 'one' ? value : withItem(message[name], value, count);
   }
+  return message as Message;
+}
+
+function withItem(collection: unknown, item: unknown, count: 'list' | 'map'): unknown {
+  if (count === 'map') {
+    const map = (collection ?? {}) as Record<string, string>;
+    const { key, value } = item as { key: string; value: string };
+    map[key] = value;
+    return map;
+  }
+  // Most lists have one item, and `push` would reserve room for 16 more.
+  if (collection === undefined) return [item];
+  (collection as unknown[]).push(item);
+  return collection;
+}
+
+/** Seven bits a byte, the lowest first. The top bit says that more follow. */
+function varintAt(bytes: Buffer, start: number): number {
+  let value = 0;
+  for (let at = Math.min(endOfVarint(bytes, start), bytes.length) - 1; at >= start; at--) {
+    value = value * 0x80 + (bytes[at] & 0x7f);
+  }
+  return value;
+}
+
+function endOfVarint(bytes: Buffer, start: number): number {
+  let at = start;
+  while (at < bytes.length && bytes[at] >= 0x80) at++;
+  return at + 1;
+}
+
+function timeText({ seconds = 0 }: { seconds?: number }): string | undefined {
+  return new Date(seconds * 1000).toJSON()?.replace('.000Z', 'Z');
 }

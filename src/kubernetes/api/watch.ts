@@ -9,7 +9,7 @@ import { type Kind, keyOf, pathOf } from '../kind.ts';
 import type { Change } from '../store/store.ts';
 import type { StoreWriter } from '../store/writer.ts';
 import { type ApiClient, ApiError } from './api-client.ts';
-import { type Page, pageTypesOf, readPage } from './list-page.ts';
+import { isStreamed, type Page, pageTypesOf, readPage } from './list-page.ts';
 import { UnavailableKinds } from './unavailable-kinds.ts';
 
 export interface Timing {
@@ -28,7 +28,6 @@ export const TIMING: Timing = { watchMs: 60_000, relistMs: 3_600_000, firstRetry
 
 /** The limit follows the size of the objects, so that a page stays small in memory whatever they hold. */
 const PAGE = { firstLimit: 50, minLimit: 5, maxLimit: 3000, deadlineMs: 65_000 };
-const OBJECTS_PER_TURN = 100;
 /** etcd holds no object over 1.5 MiB. */
 const MAX_EVENT_CHARACTERS = 16 << 20;
 const MAX_RETRY_AFTER_MS = 300_000;
@@ -98,16 +97,7 @@ export class Watch {
   /** Begins a list, or goes on with one that broke off. */
   async #list(): Promise<void> {
     const kind = this.#kind.name;
-    for (let coming = this.#fetchPage(this.#nextPage); this.#version === ''; ) {
-      const page = await coming;
-      if (this.#nextPage === '') await this.#writer.beginList(kind);
-      // The API server prepares the next page while this one is read.
-      if (page.next !== '') coming = this.#fetchPage(page.next);
-      coming.catch(() => {});
-      await this.#putAll(page);
-      this.#nextPage = page.next;
-      if (page.next === '') this.#version = page.version;
-    }
+    while (this.#version === '') await this.#readNextPage();
     this.#relistAt = performance.now() + jitter(this.#timing.relistMs);
     this.#apiVersionsMissed = 0;
     this.#unavailable.reportListed(this.#kind);
@@ -115,29 +105,36 @@ export class Watch {
     this.#writer.write([{ op: 'heard', kind, at: Date.now() }]);
   }
 
-  async #fetchPage(token: string): Promise<Page> {
-    // No resourceVersion is sent: with 0 the server would ignore the limit.
-    const path = this.#path({ limit: String(this.#pageLimit), continue: token });
-    const body = await this.#client.bytes(path, PAGE.deadlineMs, pageTypesOf(this.#kind));
-    const page = orGarbled('list', () => readPage(this.#kind, body));
-    if (page.next !== '' && page.length > 0) {
-      this.#pageLimit = Math.min(Math.max(page.fittingLength, PAGE.minLimit), PAGE.maxLimit);
+  async #readNextPage(): Promise<void> {
+    const kind = this.#kind;
+    // With a version of 0 the server sends all that its cache has, whatever the limit, in a third of the time. The cache
+    // may be a moment behind, so this is only for the start. If it fails, pages make sure of progress.
+    const isAtOnce = isStreamed(kind) && this.#relistAt === 0 && this.#failures === 0 && this.#nextPage === '';
+    const page = { limit: String(this.#pageLimit), continue: this.#nextPage };
+    const path = this.#path({ ...page, resourceVersion: isAtOnce ? '0' : '' });
+    const pieces = await this.#client.pieces(path, PAGE.deadlineMs, pageTypesOf(kind));
+    try {
+      const { version, next, growth, batches } = await readPage(kind, pieces);
+      if (this.#nextPage === '') await this.#writer.beginList(kind.name);
+      await this.#putAll(batches);
+      this.#nextPage = next;
+      if (next === '') this.#version = version;
+      else this.#pageLimit = Math.min(Math.max(Math.floor(this.#pageLimit * growth), PAGE.minLimit), PAGE.maxLimit);
+    } catch (error) {
+      throw asGarbled('list', error);
+    } finally {
+      await pieces.return(undefined);
     }
-    return page;
   }
 
-  /** A few objects at a time, so that queries are answered in between. */
-  async #putAll(page: Page): Promise<void> {
-    for (let first = 0; first < page.length; first += OBJECTS_PER_TURN) {
-      if (first > 0) await nextTurn(undefined, { signal: this.#client.closed });
-      const length = Math.min(OBJECTS_PER_TURN, page.length - first);
-      const put = (_: unknown, i: number): Change => ({
-        op: 'put',
-        kind: this.#kind.name,
-        object: keep(this.#kind, page.item(first + i)),
-      });
-      this.#writer.write(orGarbled('list', () => Array.from({ length }, put)));
+  /** A few objects at a time, so that queries are answered in between. Once the client is closed, nothing is written. */
+  async #putAll(batches: Page['batches']): Promise<void> {
+    for await (const objects of batches) {
+      this.#client.closed.throwIfAborted();
+      this.#writer.write(objects.map((object) => ({ op: 'put', kind: this.#kind.name, object })));
+      await nextTurn();
     }
+    this.#client.closed.throwIfAborted();
   }
 
   async #watch(): Promise<void> {
@@ -173,7 +170,9 @@ export class Watch {
       partial = lines.pop() ?? '';
       const changes: Change[] = [];
       try {
-        for (const line of lines) if (line.trim() !== '') orGarbled('event', () => this.#readEvent(line, changes));
+        for (const line of lines) if (line.trim() !== '') this.#readEvent(line, changes);
+      } catch (error) {
+        throw asGarbled('event', error);
       } finally {
         if (changes.length > 0)
           this.#writer.write([...changes, { op: 'heard', kind: this.#kind.name, at: Date.now() }]);
@@ -273,13 +272,10 @@ export class Watch {
   }
 }
 
-function orGarbled<Result>(what: string, read: () => Result): Result {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof ApiError) throw error;
-    throw new GarbledError(`garbled ${what}: ${error instanceof SyntaxError ? 'it is not JSON' : errorMessage(error)}`);
-  }
+/** The server's refusals, and the faults of a connection, stay what they are. */
+function asGarbled(what: string, error: unknown): unknown {
+  if (error instanceof ApiError || errorCode(error) !== undefined) return error;
+  return new GarbledError(`garbled ${what}: ${error instanceof SyntaxError ? 'it is not JSON' : errorMessage(error)}`);
 }
 
 /** Between half and all of `ms`, so that replicas do not act in step. */

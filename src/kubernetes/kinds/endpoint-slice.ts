@@ -45,7 +45,7 @@ export function endpointSliceKind(usePodNames: boolean): Kind<KeptSlice> {
     indexes: {
       service: { keys: ({ namespace, service }) => (service === '' ? NONE : [keyOf(namespace, service)]) },
       address: {
-        keys: ({ service, ready }) => (service === '' ? NONE : wordsOf(ready).map(addressIn)),
+        keys: ({ service, ready }) => (service === '' ? NONE : addressesIn(ready)),
         has: (slice, address) => wordsWithAddress(slice, address).length > 0,
       },
       // A label that is made from an address needs no entry, since the address can be read back from it.
@@ -158,6 +158,10 @@ function wordsContaining(text: string, part: string): string[] {
     at = text.indexOf(part, end);
   }
   return words;
+}
+
+function addressesIn(text: string): string[] {
+  return text.includes('/') ? wordsOf(text).map(addressIn) : wordsOf(text);
 }
 
 function addressIn(word: string): string {

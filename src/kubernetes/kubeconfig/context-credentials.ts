@@ -9,7 +9,8 @@ import { impersonationHeaders, signInFor } from './user-entry.ts';
 export function credentialsFor(context: Context, log: Log): Credentials {
   const { name, user, missingUser } = context;
   const { server, proxy, serverName, skipVerify, readCa } = readCluster(context.cluster);
-  const impersonation = impersonationHeaders(user);
+  const encoding = context.cluster.flag('disable-compression') && { 'Accept-Encoding': 'identity' };
+  const ownHeaders = { ...impersonationHeaders(user), ...encoding };
 
   if (!server.startsWith('https:')) {
     const { origin, password } = new URL(server);
@@ -19,7 +20,7 @@ export function credentialsFor(context: Context, log: Log): Credentials {
     if (Object.keys(user.fields).some((field) => !/^(as(-|$)|extensions$)/.test(field))) {
       log.warn(`context "${name}": the user's credentials are not sent, because ${origin} does not use TLS`);
     }
-    return async () => ({ server, proxy, headers: impersonation });
+    return async () => ({ server, proxy, headers: ownHeaders });
   }
 
   if (missingUser !== undefined) {
@@ -29,7 +30,7 @@ export function credentialsFor(context: Context, log: Log): Credentials {
   return async (signal) => {
     const ca = readCa();
     const { authorization, cert, key, onRejected } = await signIn(signal);
-    const headers = authorization === undefined ? impersonation : { ...impersonation, Authorization: authorization };
+    const headers = authorization === undefined ? ownHeaders : { ...ownHeaders, Authorization: authorization };
     return { server, proxy, headers, tls: { ca, cert, key, serverName, skipVerify }, onRejected };
   };
 }

@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { afterAll, afterEach, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { ApiClient } from '../../../src/kubernetes/api/api-client.ts';
 import { pageTypesOf, readPage } from '../../../src/kubernetes/api/list-page.ts';
-import { keep } from '../../../src/kubernetes/kept-object.ts';
 import { pathOf } from '../../../src/kubernetes/kind.ts';
 import { endpointSliceKind } from '../../../src/kubernetes/kinds/endpoint-slice.ts';
 import { LABELLED_POD } from '../../../src/kubernetes/kinds/labelled-pod.ts';
@@ -32,6 +33,11 @@ async function lookup(server: { port: number }, name: string, type = 'A') {
 
 const eventually = (server: { port: number }, name: string, type?: string) =>
   expect.poll(() => lookup(server, name, type));
+
+async function keptFrom(kind, pieces) {
+  const { batches } = await readPage(kind, Readable.from(pieces).iterator());
+  return (await Readable.from(batches).toArray()).flat();
+}
 
 describeWith(['cluster'], 'against a real API server', () => {
   let cluster: Cluster;
@@ -106,14 +112,12 @@ describeWith(['cluster'], 'against a real API server', () => {
     onTestFinished(() => client.close());
     const seen = [];
     for (const kind of [NAMESPACE, SERVICE, POD, LABELLED_POD, endpointSliceKind(true), SERVICE_CIDR]) {
-      const listPath = pathOf(kind);
-      const bodies = [await client.bytes(listPath, 10_000, pageTypesOf(kind)), await client.bytes(listPath, 10_000)];
-      const [fromProtobuf, fromJson] = bodies
-        .map((body) => readPage(kind, body))
-        .map((page) => Array.from({ length: page.length }, (_, i) => keep(kind, page.item(i))));
-      expect(bodies[0].toString('latin1', 0, 3)).toBe('k8s');
-      expect(fromProtobuf).toEqual(fromJson);
-      expect(() => readPage(kind, bodies[0].subarray(0, 60))).toThrow();
+      const bytes = await buffer(await client.pieces(pathOf(kind), 10_000, pageTypesOf(kind)));
+      const json = Buffer.from(await client.text(pathOf(kind), 10_000));
+      const fromProtobuf = await keptFrom(kind, [bytes]);
+      expect(bytes.toString('latin1', 0, 3)).toBe('k8s');
+      expect(fromProtobuf).toEqual(await keptFrom(kind, [json]));
+      for (const end of [60, -10]) await expect(keptFrom(kind, [bytes.subarray(0, end)])).rejects.toThrow();
       seen.push(...fromProtobuf);
     }
     expect(seen).toContainEqual(
@@ -149,13 +153,13 @@ describeWith(['cluster'], 'against a real API server', () => {
     expect((await server.stop()).output).not.toMatch(/ERROR/);
   });
 
-  it('reads a list of several pages, within the request limits', async () => {
+  it('reads a long list, within the request limits', async () => {
     const names = Array.from({ length: 130 }, (_, i) => `paged-${i}`);
     await cluster.admin.createAll(names.map((name) => service({ name, externalName: `${name}.example.test` })));
-    const limits = 'apiserver_qps 4\n apiserver_burst 1\n apiserver_max_inflight 1';
+    const limits = 'apiserver_qps 2.5\n apiserver_burst 1\n apiserver_max_inflight 1';
     const begun = performance.now();
     const server = await start(`kubeconfig ${addon.kubeconfig}\n ${limits}\n startup_timeout 25s`);
-    // Three first pages and one more: the fourth request waits three quarters of a second.
+    // Of the three lists, the last waits 0.8 s.
     expect(performance.now() - begun).toBeGreaterThan(750);
     for (const name of names) {
       expect(await lookup(server, `${name}.default.svc.cluster.local`, 'CNAME')).toBe(`${name}.example.test`);

@@ -1,6 +1,7 @@
 // The list-and-watch loop against a scripted server, for replies that a real one does not give on demand.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { gzipSync } from 'node:zlib';
 import { expect, it, onTestFinished } from 'vitest';
 import { Log } from '../../../src/common/log.ts';
 import { ApiClient } from '../../../src/kubernetes/api/api-client.ts';
@@ -23,11 +24,13 @@ const play = (...steps) => playFor(NAMESPACE, ...steps);
 async function playFor(kind, ...steps) {
   const requests = [];
   const times = [];
+  const listVersions = [];
   const server = createServer((request, response) => {
     const query = new URL(request.url, 'http://api').searchParams;
     requests.push(
       query.has('watch') ? `watch ${query.get('resourceVersion')}` : `list ${query.get('continue') ?? ''}`.trim(),
     );
+    if (!query.has('watch')) listVersions.push(query.get('resourceVersion'));
     times.push(performance.now());
     (steps[requests.length - 1] ?? hang)(response);
   }).listen(0, '127.0.0.1');
@@ -53,6 +56,7 @@ async function playFor(kind, ...steps) {
   return {
     requests: requests.slice(0, steps.length + 1),
     times,
+    listVersions,
     logs,
     isSynced: store.isSynced,
     names: [...store.table(NAMESPACE).objects.values()].map(({ name }) => name),
@@ -91,6 +95,21 @@ it('goes on from the page at which a list was cut, unless the server has forgott
     ['list', 'list p2', 'list p2', 'list', 'list q2', 'watch 2'],
     ['b', 'c'],
   ]);
+});
+
+it("takes only the first list from the server's cache, and only at the first try", async () => {
+  expect((await play(page('1', ['a']), refuse(410), page('2', ['a']))).listVersions).toEqual(['0', null]);
+  expect((await play(refuse(500), page('1', ['a']))).listVersions).toEqual(['0', null]);
+});
+
+it('reads a compressed page, and asks again for one that does not inflate', async () => {
+  const names = Array.from({ length: 5000 }, (_, i) => `namespace-${i}`);
+  const bytes = gzipSync(
+    JSON.stringify({ metadata: { resourceVersion: '1' }, items: names.map((name) => object(name)) }),
+  );
+  const compressed = (body) => (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(body);
+  const played = await play(compressed(bytes.subarray(0, -100)), compressed(bytes));
+  expect(played).toMatchObject({ requests: ['list', 'list', 'watch 1'], names });
 });
 
 it.each([
