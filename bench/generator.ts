@@ -10,22 +10,29 @@ import type { Question } from './questions.ts';
 
 const SOURCE_DIR = join(PROJECT_ROOT, 'bench', 'load');
 const GENERATOR = join(BUILD_DIR, 'load');
+const HTTPS_GENERATOR = join(BUILD_DIR, 'load-https');
 export const REFLECTOR = join(BUILD_DIR, 'reflector');
 export const PAUSE_WATCHER = join(BUILD_DIR, 'pauses');
 
-export async function buildGenerator(): Promise<void> {
+const GENERATOR_SOURCES = ['main.c', 'queries.c', 'udp.c', 'tcp.c'];
+
+async function compile(program: string, inputs: string[]): Promise<void> {
   const modified = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const newestSource = Math.max(...readdirSync(SOURCE_DIR).map((name) => modified(join(SOURCE_DIR, name))));
-  const programs = {
-    [GENERATOR]: ['main.c', 'queries.c', 'udp.c', 'tcp.c'],
-    [REFLECTOR]: ['reflector.c'],
-    [PAUSE_WATCHER]: ['pauses.c'],
-  };
+  if (modified(program) > newestSource) return;
   mkdirSync(BUILD_DIR, { recursive: true });
-  for (const [program, sources] of Object.entries(programs)) {
-    if (modified(program) > newestSource) continue;
-    await runOk(process.env.CC ?? 'cc', ['-O2', '-o', program, ...sources], { cwd: SOURCE_DIR });
-  }
+  await runOk(process.env.CC ?? 'cc', ['-O2', '-o', program, ...inputs], { cwd: SOURCE_DIR });
+}
+
+export async function buildGenerator(): Promise<void> {
+  await compile(GENERATOR, [...GENERATOR_SOURCES, 'framing.c']);
+  await compile(REFLECTOR, ['reflector.c']);
+  await compile(PAUSE_WATCHER, ['pauses.c']);
+}
+
+/** A program of its own, so that only the HTTPS workload needs OpenSSL's headers. */
+export function buildHttpsGenerator(): Promise<void> {
+  return compile(HTTPS_GENERATOR, [...GENERATOR_SOURCES, 'https.c', '-lssl', '-lcrypto']);
 }
 
 /** The same digest as load/queries.c computes from a reply. */
@@ -64,8 +71,8 @@ export interface Destination extends Placement {
 }
 
 export interface Load {
-  /** `udp` and `tcp` are closed loops. `open` is UDP at `rate` queries a second. */
-  mode: 'udp' | 'tcp' | 'open';
+  /** `open` is UDP at `rate` queries a second. The others are closed loops. */
+  mode: 'udp' | 'tcp' | 'https' | 'open';
   queryFile: string;
   warmUpSeconds: number;
   seconds: number;
@@ -104,11 +111,12 @@ export async function generateLoad(destination: Destination, load: Load): Promis
   const { host, port, pid = 0 } = destination;
   const { mode, queryFile, warmUpSeconds, seconds, rate = 0, uniqueNames, asksOnce } = load;
   const names = uniqueNames ? 'unique' : asksOnce ? 'once' : 'same';
-  const args = [mode, host, port, queryFile, warmUpSeconds, seconds, rate, names, pid];
+  const [program, loop] = mode === 'https' ? [HTTPS_GENERATOR, 'tcp'] : [GENERATOR, mode];
+  const args = [loop, host, port, queryFile, warmUpSeconds, seconds, rate, names, pid];
   const timeoutMs = (warmUpSeconds + seconds + 30) * 1000;
   const stolenBefore = stolenSeconds();
   const startedAt = performance.now();
-  const generator = new Child(GENERATOR, args.map(String), destination);
+  const generator = new Child(program, args.map(String), destination);
   const stopEarly = (): void => generator.signal('SIGUSR1');
   load.until?.then(stopEarly, stopEarly);
   const { code, stdout, stderr } = await generator.finished(timeoutMs);

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define MAX_QUERY 300
 #define SECOND 1000000000LL
@@ -36,6 +37,15 @@ typedef struct {
   uint32_t *lost_in_second; // open loop only; by when the query was sent, from the second that measure_from is in
 } Run;
 
+typedef struct {
+  int socket;
+  void *tls;
+  Slot slot;
+  unsigned queries_sent;
+  size_t filled;
+  uint8_t buffer[2 + 65535];
+} Connection;
+
 extern Run run;
 
 // main.c
@@ -56,3 +66,10 @@ bool check_reply(const Slot *slot, const uint8_t *reply, size_t length);
 void run_closed_loop(void);
 void run_open_loop(void);
 void run_tcp(void);
+
+// What is spoken on a connection: framing.c in one program, and https.c in another.
+extern const unsigned QUERIES_PER_CONNECTION;
+void start_protocol(Connection *connection);
+void send_query(Connection *connection, const uint8_t *query, size_t length);
+ssize_t read_more(Connection *connection);                          // into the rest of `buffer`, as recv does
+const uint8_t *whole_reply(Connection *connection, size_t *length); // NULL until all of it is in `buffer`

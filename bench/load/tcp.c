@@ -6,16 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-// CoreDNS 1.8.4 closes a connection after 128 queries, so every server gets a new one before that.
-enum { CONNECTIONS = 32, QUERIES_PER_CONNECTION = 100, PREFIX = 2 };
-
-typedef struct {
-  int socket;
-  Slot slot;
-  unsigned queries_sent;
-  size_t filled;
-  uint8_t buffer[PREFIX + 65535];
-} Connection;
+enum { CONNECTIONS = 32 };
 
 static Connection connections[CONNECTIONS];
 static int poller;
@@ -26,18 +17,17 @@ static void reconnect(Connection *connection) {
   connection->queries_sent = 0;
   setsockopt(connection->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
   if (connect(connection->socket, run.server->ai_addr, run.server->ai_addrlen) < 0) fail("connect");
+  start_protocol(connection);
   epoll_ctl(poller, EPOLL_CTL_ADD, connection->socket, &(struct epoll_event){EPOLLIN, {.ptr = connection}});
 }
 
 static void ask(Connection *connection, int64_t time) {
   if (!connection->socket || connection->queries_sent == QUERIES_PER_CONNECTION) reconnect(connection);
-  uint8_t message[PREFIX + MAX_QUERY];
-  size_t length = write_next_query(&connection->slot, ++connection->queries_sent, message + PREFIX);
-  message[0] = length >> 8;
-  message[1] = length;
+  uint8_t query[MAX_QUERY];
+  size_t length = write_next_query(&connection->slot, ++connection->queries_sent, query);
   connection->slot.sent_at = time;
   connection->filled = 0;
-  send(connection->socket, message, PREFIX + length, MSG_NOSIGNAL);
+  send_query(connection, query, length);
 }
 
 static void abandon(Connection *connection) {
@@ -48,18 +38,17 @@ static void abandon(Connection *connection) {
 }
 
 static void receive(Connection *connection, int64_t time) {
-  uint8_t *buffer = connection->buffer;
-  size_t room = sizeof connection->buffer - connection->filled;
-  ssize_t count = recv(connection->socket, buffer + connection->filled, room, MSG_DONTWAIT);
+  ssize_t count = read_more(connection);
   if (count < 0 && errno == EAGAIN) return;
   if (count <= 0 || !connection->slot.query) {
     abandon(connection);
     return;
   }
   connection->filled += count;
-  size_t length = buffer[0] << 8 | buffer[1];
-  if (connection->filled < PREFIX + length) return;
-  run.correct += check_reply(&connection->slot, buffer + PREFIX, length) && is_measured(time);
+  size_t length;
+  const uint8_t *reply = whole_reply(connection, &length);
+  if (!reply) return;
+  run.correct += check_reply(&connection->slot, reply, length) && is_measured(time);
   connection->slot.query = NULL;
 }
 
