@@ -18,6 +18,8 @@ export class Entry {
   readonly wildcard: string | undefined;
   /** In seconds. */
   readonly lifetime: number;
+  /** Worked out once, so that evicting an entry need not fetch its packet from memory. */
+  readonly memorySize: number;
   readonly storedAt: number = Date.now();
   /** Hits in a row with no long pause between them, for `prefetch`. */
   hits = 0;
@@ -37,11 +39,8 @@ export class Entry {
     this.conditions = conditions;
     this.wildcard = wildcard;
     this.lifetime = lifetime;
-  }
-
-  get memorySize(): number {
     const optionBytes = this.options?.reduce((sum, { data }) => sum + OVERHEAD_BYTES + data.length, 0) ?? 0;
-    return OVERHEAD_BYTES + this.packet.memorySize + optionBytes;
+    this.memorySize = OVERHEAD_BYTES + this.packet.memorySize + optionBytes;
   }
 
   /** Rounded up, so it is zero or less exactly when the entry has expired. */
