@@ -1,12 +1,12 @@
 // On a stream each message follows its length, in two bytes (RFC 1035 4.2.2). Reads may cut them anywhere.
-import { read16, write16 } from '../wire/bytes.ts';
+import { copyStart, read16, write16 } from '../wire/bytes.ts';
 
 const EMPTY: Buffer = Buffer.alloc(0);
 
 export function frame(message: Buffer, length: number = message.length): Buffer {
   const framed = Buffer.allocUnsafe(2 + length);
   write16(framed, 0, length);
-  message.copy(framed, 2, 0, length);
+  copyStart(message, length, framed, 2);
   return framed;
 }
 

@@ -8,6 +8,7 @@ import { counter } from '../common/metrics.ts';
 import type { Ends } from '../common/proxy-reader.ts';
 import type { Timeouts } from '../common/timeouts.ts';
 import { hostPortText } from '../wire/address.ts';
+import { afterReads } from './after-reads.ts';
 import { ByteBudget } from './byte-budget.ts';
 import { freshness, type HttpRequest, type HttpResponse, MEDIA_TYPE, Refusal, readQuery } from './https-message.ts';
 import { type StreamConnection, type StreamOptions, serveStreams } from './stream-listener.ts';
@@ -84,8 +85,8 @@ class HttpConnection implements StreamConnection {
   /** Gives what was written, and HTTP/2's GOAWAY, a moment to leave. */
   close(): Promise<void> {
     setTimeout(() => this.#socket.destroy(), CLOSE_GRACE_MS).unref();
-    if (this.#session === undefined) this.#socket.destroySoon();
-    else this.#session.close();
+    // This comes behind the responses that are waiting to be written.
+    afterReads(() => (this.#session === undefined ? this.#socket.destroySoon() : this.#session.close()));
     return new Promise((resolve) => this.#socket.once('close', () => resolve()));
   }
 
@@ -100,7 +101,8 @@ class HttpConnection implements StreamConnection {
       });
       server.emit('connection', socket);
     } else {
-      createHttp1Server({ keepAliveTimeout: this.#timeouts.idle }, onRequest).emit('connection', socket);
+      // `closeIfTimedOut` ends an idle connection, so Node need not start a timer after each response.
+      createHttp1Server({ keepAliveTimeout: 0 }, onRequest).emit('connection', socket);
     }
   }
 
@@ -154,19 +156,15 @@ class HttpConnection implements StreamConnection {
       send: (length) => {
         end();
         const reply = SHARED_REPLY_BUFFER.subarray(0, length);
-        this.#send(
-          response,
-          200,
-          { 'content-type': MEDIA_TYPE, 'cache-control': `max-age=${freshness(reply)}` },
-          reply,
-        );
+        const headers = { 'content-type': MEDIA_TYPE, 'cache-control': `max-age=${freshness(reply)}` };
+        this.#send(response, 200, headers, reply);
       },
       drop: () => {
         end();
         this.#refuse(response, new Refusal(500, 'The query was dropped'));
       },
     };
-    this.#receive(query, query.length, client);
+    afterReads(() => this.#receive(query, query.length, client));
   }
 
   #refuse(response: HttpResponse, { status, reason }: Refusal): void {
@@ -181,8 +179,11 @@ class HttpConnection implements StreamConnection {
     this.#count(status);
     this.#hold(response, REQUEST_BYTES + body.length);
     headers['content-length'] = `${body.length}`;
-    response.writeHead(status, headers);
     // As a string the body is a copy of the shared buffer, and leaves in one write with the headers.
-    response.end(body.toString('latin1'), 'latin1');
+    const text = body.toString('latin1');
+    afterReads(() => {
+      response.writeHead(status, headers);
+      response.end(text, 'latin1');
+    });
   }
 }

@@ -3,12 +3,14 @@ import type { Socket } from 'node:net';
 import { countLimitReached, LIMITS } from '../common/limits.ts';
 import type { Ends } from '../common/proxy-reader.ts';
 import type { Timeouts } from '../common/timeouts.ts';
+import { afterReads } from './after-reads.ts';
 import { ByteBudget } from './byte-budget.ts';
 import { Deframer, frame } from './framing.ts';
 import type { StreamOptions } from './stream-listener.ts';
 import { type MessageStream, type Receiver, type Sender, SHARED_REPLY_BUFFER } from './transport.ts';
 
 const CLOSE_GRACE_MS = 500;
+const ORDINARY_QUERY_BYTES = 512;
 
 /** Node reads once more from a paused socket, and keeps that. */
 const READ_AHEAD_BYTES = 65_536;
@@ -31,6 +33,7 @@ export class TcpConnection implements Sender {
   #queries = 0;
   #unanswered = 0;
   #lastActive = performance.now();
+  #isReadPlanned = false;
   #isReading = false;
   #streams = 0;
   /** What those streams have written that has not left yet: one message each, at most. */
@@ -48,7 +51,9 @@ export class TcpConnection implements Sender {
     socket.on('data', (chunk) => {
       if (this.#queries >= this.#timeouts.maxQueries) return;
       this.#incoming.push(chunk);
-      this.#read();
+      // More than that would lie outside the budget while it waits.
+      if (this.#isReadPlanned || this.#incoming.heldBytes > ORDINARY_QUERY_BYTES) this.#read();
+      else this.#planRead();
     });
     socket.on('drain', () => this.#read());
     socket.on('end', () => this.#read());
@@ -57,7 +62,7 @@ export class TcpConnection implements Sender {
   }
 
   get isBusy(): boolean {
-    return this.#unanswered > 0;
+    return this.#unanswered > 0 || this.#isReadPlanned;
   }
 
   send(length: number): void {
@@ -126,6 +131,14 @@ export class TcpConnection implements Sender {
         if (error || socket.destroyed) reject(gone());
         else resolve();
       });
+    });
+  }
+
+  #planRead(): void {
+    this.#isReadPlanned = true;
+    afterReads(() => {
+      this.#isReadPlanned = false;
+      this.#read();
     });
   }
 

@@ -3,6 +3,7 @@ import { createSocket, type RemoteInfo, Socket } from 'node:dgram';
 import { isIPv6 } from 'node:net';
 import { countLimitReached, LIMITS } from '../common/limits.ts';
 import { copyOf } from '../wire/bytes.ts';
+import { afterReads } from './after-reads.ts';
 import {
   type Listener,
   type Sender,
@@ -53,7 +54,9 @@ class ServedSocket implements Listener {
     this.#overflowAt = overflowAt;
     // From here on an error concerns one datagram, and UDP's clients ask again.
     socket.removeAllListeners('error').on('error', () => {});
-    socket.on('message', (bytes, sender) => receive(bytes, bytes.length, new DatagramClient(this, sender)));
+    socket.on('message', (bytes, sender) => {
+      afterReads(() => receive(bytes, bytes.length, new DatagramClient(this, sender)));
+    });
     try {
       socket.setRecvBufferSize(SOCKET_BUFFER_SIZE);
       socket.setSendBufferSize(SOCKET_BUFFER_SIZE);

@@ -21,10 +21,18 @@ export function write32(bytes: Uint8Array, at: number, value: number): void {
 /** A copy of the first `length` bytes. */
 export function copyOf(bytes: Uint8Array, length: number = bytes.length): Buffer {
   const copy = Buffer.allocUnsafe(length);
-  // For a few bytes, making a view takes longer than the copying.
-  if (length <= 32) for (let i = 0; i < length; i++) copy[i] = bytes[i];
-  else copy.set(length === bytes.length ? bytes : new Uint8Array(bytes.buffer, bytes.byteOffset, length));
+  copyStart(bytes, length, copy, 0);
   return copy;
+}
+
+/** Up to this length, a loop is quicker than making a view of the bytes, which `set` and `copy` both need. */
+const SHORT_COPY = 128;
+
+/** Copies the first `length` bytes to `target[at]`. */
+export function copyStart(bytes: Uint8Array, length: number, target: Uint8Array, at: number): void {
+  if (length === bytes.length) target.set(bytes, at);
+  else if (length > SHORT_COPY) target.set(new Uint8Array(bytes.buffer, bytes.byteOffset, length), at);
+  else for (let i = 0; i < length; i++) target[at + i] = bytes[i];
 }
 
 const SLAB_SIZE = 1024;
