@@ -67,6 +67,7 @@ async function run(args: string[]): Promise<number> {
   keepHeapWithinLimit();
   const output = await openOutput(format);
   const udp = await chooseUdpTransport();
+  udp.wakePromptly?.();
   const server = new Server({ corefile: source, catalog, udp, dnsPort, log: new Log(output.sink) });
   const stopped = obeySignals(server);
   await server.start().catch(async (error: unknown) => {

@@ -11,5 +11,7 @@ void Promise.all([
   import('./heap.ts'),
 ]).then(async ([{ runWorker }, { chooseUdpTransport }, { catalog }, { keepHeapWithinLimit }]) => {
   keepHeapWithinLimit();
-  runWorker(catalog, await chooseUdpTransport());
+  const udp = await chooseUdpTransport();
+  udp.wakePromptly?.();
+  runWorker(catalog, udp);
 });

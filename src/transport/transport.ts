@@ -53,6 +53,8 @@ export interface UdpTransport {
   readonly description: string;
   /** Whether one socket can receive on every address and still reply from the one that was asked. */
   readonly canBindWildcard: boolean;
+  /** Asks the kernel to run this thread soon after it wakes. Only for a process that is all the server's. */
+  wakePromptly?(): void;
   /** `address` is empty for the wildcard. */
   listen(address: string, port: number, options: UdpOptions, share?: SharedSocket): Promise<Listener>;
 }

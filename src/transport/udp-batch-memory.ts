@@ -13,15 +13,23 @@ const RETRY_MS = 1;
 
 export interface SocketHandle {
   readonly fd: number;
+  readonly address: string;
+  readonly port: number;
 }
+
+/** Takes the number of datagrams in the incoming batch, or an error's number, which is negative. */
+type BatchListener = (count: number) => void;
 
 export interface Addon {
   readonly incoming: ArrayBuffer;
   readonly outgoing: ArrayBuffer;
-  open(host: string, port: string, joins: boolean, onBatch: (count: number) => void): SocketHandle;
+  open(host: string, port: string, joins: boolean, onBatch: BatchListener): SocketHandle;
+  connect(host: string, port: string, source: string, onBatch: BatchListener): SocketHandle;
   send(count: number): number;
+  sendConnected(socket: SocketHandle, messages: readonly Buffer[]): number;
   share(socket: SocketHandle): void;
   close(socket: SocketHandle): void;
+  shortenTimeSlice(): void;
 }
 
 export class Batch {

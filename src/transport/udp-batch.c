@@ -1,6 +1,7 @@
 // Moves datagrams between UDP sockets and JavaScript, many to a system call. It knows nothing of DNS.
-// udp-batched.ts is the other half, and reads and writes the two batches below in place.
+// udp-batch-memory.ts is the other half, and reads and writes the two batches below in place.
 #define _GNU_SOURCE
+#include "native.h"
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -17,8 +18,6 @@
 #define SLOT_SIZE (65536 + 64)
 // A batch of this size means that more datagrams are sure to follow.
 #define BUSY_BATCH 16
-// About 5,000 queries. With more, an overloaded server spends its time on queries whose clients have given up.
-#define SOCKET_BUFFER_SIZE (2 * 1024 * 1024)
 
 // Both ends of a datagram's path. A reply takes a copy of its query's.
 typedef struct {
@@ -61,7 +60,6 @@ typedef struct {
   int fd;
   napi_env env;
   napi_ref on_batch;
-  napi_async_context context;
   BatchBuffer *incoming;
 } Socket;
 
@@ -105,10 +103,12 @@ static void on_readable(uv_poll_t *poll, int status, int events) {
   receive_batch((Socket *)poll);
 }
 
-// One batch for each turn of the event loop, so that a flood leaves time for timers and other sockets.
+// One batch for each turn of the event loop, so that a flood leaves time for timers and other sockets. JavaScript gets
+// the number of datagrams, or an error's number with a minus sign.
 static void receive_batch(Socket *socket) {
   BatchBuffer *buffer = socket->incoming;
   int count = recvmmsg(socket->fd, buffer->messages, SLOTS, 0, NULL);
+  if (count < 0) count = errno == EAGAIN || errno == EINTR ? 0 : -errno;
   // The kernel tells epoll of every datagram in and out. A busy socket is spared that, and is read on every turn.
   bool was_busy = uv_is_active((uv_handle_t *)socket->idle);
   if (!was_busy && count >= BUSY_BATCH) {
@@ -118,7 +118,7 @@ static void receive_batch(Socket *socket) {
     uv_idle_stop(socket->idle);
     uv_poll_start(&socket->poll, UV_READABLE, on_readable);
   }
-  if (count <= 0) return;
+  if (count == 0) return;
   for (int i = 0; i < count; i++) {
     struct msghdr *message = &buffer->messages[i].msg_hdr;
     buffer->batch->lengths[i] = (int32_t)buffer->messages[i].msg_len;
@@ -135,7 +135,7 @@ static void receive_batch(Socket *socket) {
   napi_get_reference_value(env, socket->on_batch, &on_batch);
   napi_get_global(env, &global);
   napi_create_int32(env, count, &argument);
-  if (napi_make_callback(env, socket->context, global, on_batch, 1, &argument, NULL) == napi_pending_exception) {
+  if (napi_make_callback(env, NULL, global, on_batch, 1, &argument, NULL) == napi_pending_exception) {
     napi_get_and_clear_last_exception(env, &error);
     napi_fatal_exception(env, error);
   }
@@ -170,28 +170,30 @@ static napi_value send_batch(napi_env env, napi_callback_info info) {
   return result;
 }
 
-static int set_option(int fd, int level, int name, int value) {
-  return setsockopt(fd, level, name, &value, sizeof value);
-}
-
-// Returns the descriptor, or -1 with errno set.
-static int bind_socket(const char *host, const char *port, bool joins) {
-  struct addrinfo hints = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_DGRAM}, *found;
-  if (getaddrinfo(host, port, &hints, &found) != 0) return errno = EADDRNOTAVAIL, -1;
-  int fd = socket(found->ai_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-  int failure = fd < 0 ? errno : 0;
-  if (fd >= 0) {
-    set_option(fd, SOL_SOCKET, SO_RCVBUF, SOCKET_BUFFER_SIZE);
-    set_option(fd, SOL_SOCKET, SO_SNDBUF, SOCKET_BUFFER_SIZE);
-    if (joins) set_option(fd, SOL_SOCKET, SO_REUSEPORT, 1);
-    if (found->ai_family == AF_INET6) set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1);
-    if (strcmp(host, "0.0.0.0") == 0) set_option(fd, IPPROTO_IP, IP_PKTINFO, 1);
-    if (strcmp(host, "::") == 0) set_option(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
-    if (bind(fd, found->ai_addr, found->ai_addrlen) != 0) failure = errno, close(fd);
+// sendConnected(socket, buffers): sends each Buffer as a datagram. Returns 0, or an error's number with a minus sign.
+// Those that meet a full socket buffer are lost, as they might be anywhere on their way.
+static napi_value send_connected(napi_env env, napi_callback_info info) {
+  size_t argc = 2;
+  napi_value argv[2], element, result;
+  Socket *socket;
+  uint32_t total = 0;
+  int sent = 0;
+  napi_get_cb_info(env, info, &argc, argv, NULL, NULL);
+  if (napi_unwrap(env, argv[0], (void **)&socket) == napi_ok) napi_get_array_length(env, argv[1], &total);
+  for (uint32_t done = 0; done < total && sent >= 0; done += (uint32_t)sent) {
+    struct mmsghdr messages[SLOTS];
+    struct iovec vectors[SLOTS];
+    uint32_t count = total - done < SLOTS ? total - done : SLOTS;
+    for (uint32_t i = 0; i < count; i++) {
+      vectors[i] = (struct iovec){0};
+      napi_get_element(env, argv[1], done + i, &element);
+      napi_get_buffer_info(env, element, &vectors[i].iov_base, &vectors[i].iov_len);
+      messages[i].msg_hdr = (struct msghdr){.msg_iov = &vectors[i], .msg_iovlen = 1};
+    }
+    sent = sendmmsg(socket->fd, messages, count, 0);
   }
-  freeaddrinfo(found);
-  errno = failure;
-  return failure ? -1 : fd;
+  napi_create_int32(env, sent < 0 && errno != EAGAIN ? -errno : 0, &result);
+  return result;
 }
 
 static napi_value throw_system_error(napi_env env, int uv_code) {
@@ -202,29 +204,17 @@ static napi_value throw_system_error(napi_env env, int uv_code) {
 static void release(void *data) {
   Socket *socket = data;
   napi_delete_reference(socket->env, socket->on_batch);
-  napi_async_destroy(socket->env, socket->context);
   uv_close_cb free_handle = (uv_close_cb)(void (*)(void))free;
   uv_close((uv_handle_t *)socket->idle, free_handle);
   uv_close((uv_handle_t *)&socket->poll, free_handle);
   close(socket->fd);
 }
 
-// open(host, port, joins, onBatch): a bound socket. With `joins`, it binds a port that another socket has shared.
-static napi_value open_socket(napi_env env, napi_callback_info info) {
-  size_t argc = 4;
-  napi_value argv[4], name, handle, number;
-  Buffers *buffers;
-  char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
-  bool joins = false;
-  uv_loop_t *loop;
-  napi_get_cb_info(env, info, &argc, argv, NULL, (void **)&buffers);
-  napi_get_value_string_utf8(env, argv[0], host, sizeof host, NULL);
-  napi_get_value_string_utf8(env, argv[1], port, sizeof port, NULL);
-  napi_get_value_bool(env, argv[2], &joins);
-  napi_get_uv_event_loop(env, &loop);
-
-  int fd = bind_socket(host, port, joins);
+// Starts reading `fd`, and gives JavaScript's object for it: {fd, address, port}. Throws errno if `fd` is -1.
+static napi_value start_socket(napi_env env, int fd, Buffers *buffers, napi_value on_batch, bool keeps_alive) {
   if (fd < 0) return throw_system_error(env, -errno);
+  uv_loop_t *loop;
+  napi_get_uv_event_loop(env, &loop);
   Socket *socket = calloc(1, sizeof *socket);
   uv_idle_t *idle = calloc(1, sizeof *idle);
   int status = socket == NULL || idle == NULL ? UV_ENOMEM : uv_poll_init(loop, &socket->poll, fd);
@@ -240,25 +230,62 @@ static napi_value open_socket(napi_env env, napi_callback_info info) {
   socket->fd = fd;
   socket->env = env;
   socket->incoming = &buffers->in;
-  napi_create_reference(env, argv[3], 1, &socket->on_batch);
-  napi_create_string_utf8(env, "BatchedUdp", NAPI_AUTO_LENGTH, &name);
-  napi_async_init(env, NULL, name, &socket->context);
+  napi_create_reference(env, on_batch, 1, &socket->on_batch);
   napi_add_env_cleanup_hook(env, release, socket);
   uv_poll_start(&socket->poll, UV_READABLE, on_readable);
+  if (!keeps_alive) uv_unref((uv_handle_t *)&socket->poll), uv_unref((uv_handle_t *)idle);
+
+  Address local = {.size = sizeof local.bytes};
+  char host[NI_MAXHOST] = "";
+  getsockname(fd, (struct sockaddr *)&local.bytes, &local.size);
+  getnameinfo((struct sockaddr *)&local.bytes, local.size, host, sizeof host, NULL, 0, NI_NUMERICHOST);
+  napi_value handle, field;
   napi_create_object(env, &handle);
-  napi_create_int32(env, fd, &number);
-  napi_set_named_property(env, handle, "fd", number);
+  napi_create_int32(env, fd, &field);
+  napi_set_named_property(env, handle, "fd", field);
+  napi_create_string_utf8(env, host, NAPI_AUTO_LENGTH, &field);
+  napi_set_named_property(env, handle, "address", field);
+  // The port lies at the same place in both families.
+  napi_create_int32(env, ntohs(((struct sockaddr_in *)&local.bytes)->sin_port), &field);
+  napi_set_named_property(env, handle, "port", field);
   napi_wrap(env, handle, socket, NULL, NULL, NULL);
   return handle;
 }
 
-// share(socket): lets other sockets join its port. Doing so after the bind keeps a busy port an error.
+// open(host, port, joins, onBatch): a bound socket. With `joins`, it binds a port that another socket has shared.
+static napi_value open_bound(napi_env env, napi_callback_info info) {
+  size_t argc = 4;
+  napi_value argv[4];
+  Buffers *buffers;
+  char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
+  bool joins = false;
+  napi_get_cb_info(env, info, &argc, argv, NULL, (void **)&buffers);
+  napi_get_value_string_utf8(env, argv[0], host, sizeof host, NULL);
+  napi_get_value_string_utf8(env, argv[1], port, sizeof port, NULL);
+  napi_get_value_bool(env, argv[2], &joins);
+  return start_socket(env, bind_socket(host, port, joins), buffers, argv[3], true);
+}
+
+// connect(host, port, source, onBatch): a socket to one server. It keeps no process alive.
+static napi_value open_connected(napi_env env, napi_callback_info info) {
+  size_t argc = 4;
+  napi_value argv[4];
+  Buffers *buffers;
+  char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "", source[NI_MAXHOST] = "";
+  napi_get_cb_info(env, info, &argc, argv, NULL, (void **)&buffers);
+  napi_get_value_string_utf8(env, argv[0], host, sizeof host, NULL);
+  napi_get_value_string_utf8(env, argv[1], port, sizeof port, NULL);
+  napi_get_value_string_utf8(env, argv[2], source, sizeof source, NULL);
+  return start_socket(env, connect_socket(host, port, source), buffers, argv[3], false);
+}
+
+// share(socket)
 static napi_value share_socket(napi_env env, napi_callback_info info) {
   size_t argc = 1;
   napi_value handle;
   Socket *socket;
   napi_get_cb_info(env, info, &argc, &handle, NULL, NULL);
-  if (napi_unwrap(env, handle, (void **)&socket) == napi_ok) set_option(socket->fd, SOL_SOCKET, SO_REUSEPORT, 1);
+  if (napi_unwrap(env, handle, (void **)&socket) == napi_ok) share_port(socket->fd);
   return NULL;
 }
 
@@ -308,10 +335,13 @@ NAPI_MODULE_INIT() {
   const napi_property_descriptor properties[] = {
       {.utf8name = "incoming", .value = incoming},
       {.utf8name = "outgoing", .value = outgoing},
-      {.utf8name = "open", .method = open_socket, .data = buffers},
+      {.utf8name = "open", .method = open_bound, .data = buffers},
+      {.utf8name = "connect", .method = open_connected, .data = buffers},
+      {.utf8name = "sendConnected", .method = send_connected},
       {.utf8name = "send", .method = send_batch, .data = buffers},
       {.utf8name = "share", .method = share_socket},
       {.utf8name = "close", .method = close_socket},
+      {.utf8name = "shortenTimeSlice", .method = shorten_time_slice},
   };
   napi_define_properties(env, exports, sizeof properties / sizeof *properties, properties);
   return exports;

@@ -1,23 +1,23 @@
 // UDP on Linux through udp-batch.c: up to 64 datagrams for one system call and one call into JavaScript.
 import { errorCode } from '../common/errors.ts';
 import type { Listener, Sender, UdpOptions, UdpTransport } from './transport.ts';
+import type { Batching } from './udp-addon.ts';
 import {
   type Addon,
   addressIn,
-  Batch,
   copyPath,
   PATH_WORDS,
   type PathWords,
   portIn,
-  ReplyQueue,
+  type ReplyQueue,
   type SocketHandle,
 } from './udp-batch-memory.ts';
 
-export function batchedUdp(addon: Addon): UdpTransport {
-  const state = { addon, incoming: new Batch(addon.incoming), replies: new ReplyQueue(addon) };
+export function batchedUdp(batching: Batching): UdpTransport {
   return {
     description: 'batched (recvmmsg and sendmmsg)',
     canBindWildcard: true,
+    wakePromptly: () => batching.addon.shortenTimeSlice(),
     async listen(address, port, options, share): Promise<Listener> {
       const sockets: BatchSocket[] = [];
       const close = async (): Promise<void> => {
@@ -25,7 +25,7 @@ export function batchedUdp(addon: Addon): UdpTransport {
       };
       try {
         for (const host of address === '' ? ['0.0.0.0', '::'] : [address]) {
-          sockets.push(new BatchSocket(state, { host, port, joins: share !== undefined }, options));
+          sockets.push(new BatchSocket(batching, { host, port, joins: share !== undefined }, options));
         }
       } catch (error) {
         const onlyLacksIPv6 = sockets.length > 0 && ['EAFNOSUPPORT', 'EADDRNOTAVAIL'].includes(errorCode(error) ?? '');
@@ -34,18 +34,12 @@ export function batchedUdp(addon: Addon): UdpTransport {
       return {
         close,
         share() {
-          for (const { handle } of sockets) addon.share(handle);
+          for (const { handle } of sockets) batching.addon.share(handle);
           return {};
         },
       };
     },
   };
-}
-
-interface ThreadState {
-  readonly addon: Addon;
-  readonly incoming: Batch;
-  readonly replies: ReplyQueue;
 }
 
 class BatchSocket {
@@ -59,7 +53,7 @@ class BatchSocket {
   readonly #addon: Addon;
 
   constructor(
-    { addon, incoming, replies }: ThreadState,
+    { addon, incoming, replies }: Batching,
     at: { host: string; port: number; joins: boolean },
     { receive, overflowAt }: UdpOptions,
   ) {

@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import dnsPacket from 'dns-packet';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { DnsClient, DnsClientError } from '../../src/client/index.ts';
 import { LIMITS } from '../../src/common/limits.ts';
 import { start } from '../../src/index.ts';
@@ -8,6 +8,7 @@ import { addressText, Flag, Rcode, Type } from '../../src/wire/index.ts';
 import { held, silent, times } from '../plugins/forward/support.ts';
 import { run } from '../rig/child.ts';
 import { PROJECT_ROOT } from '../rig/corelet.ts';
+import { freePort } from '../rig/ports.ts';
 import { ask } from '../support/client.ts';
 import { answering, scriptedUpstream } from '../support/scripted-upstream.ts';
 
@@ -26,6 +27,44 @@ function setLimit(name, value) {
   onTestFinished(() => void Object.assign(LIMITS, { [name]: usual }));
   LIMITS[name] = value;
 }
+
+describe.each(['', 'portable'])("a UDP socket, with CORELET_UDP='%s'", (transport) => {
+  beforeEach(() => void vi.stubEnv('CORELET_UDP', transport));
+  afterEach(() => void vi.unstubAllEnvs());
+
+  it('gives each query of a burst its own reply, and no port more than 512 of them', async () => {
+    const upstream = await scriptedUpstream((query) => answering(`192.0.2.${query.name.split('.')[0] % 256}`)(query));
+    const client = clientOf(upstream, { maxIdleSockets: 1 });
+    for (let first = 0; first < 600; first += 100) {
+      const numbers = Array.from({ length: 100 }, (_, i) => first + i);
+      const replies = await Promise.all(numbers.map((number) => client.ask(`${number}.test`, 'A')));
+      expect(replies.flatMap(addressesIn)).toEqual(numbers.map((number) => `192.0.2.${number % 256}`));
+    }
+    expect(portsOf(upstream).size).toBe(2);
+  });
+
+  it.each([
+    ['127.0.0.1', '127.0.0.9', /^127\.0\.0\.9:\d+$/],
+    ['::1', undefined, /^\[::1\]:\d+$/],
+  ])('fails every query to a closed port of %s at once, and says where it left from', async (host, source, from) => {
+    const client = clientOf({ host, port: await freePort() }, { sourceAddress: source, maxIdleSockets: 1 });
+    for (const count of [1, 2, 3]) {
+      const asked = Array.from({ length: count }, () => client.ask('a.test', 'A', { timeoutMs: 900 }).catch((e) => e));
+      for (const error of await Promise.all(asked)) {
+        expect(error).toMatchObject({ code: 'connection-refused', localAddress: expect.stringMatching(from) });
+      }
+    }
+  });
+
+  it('names a source address that this host lacks', async () => {
+    const client = clientOf(await scriptedUpstream(ONE), { sourceAddress: '192.0.2.77' });
+    await expect(client.ask('a.test', 'A')).rejects.toMatchObject({
+      code: 'network',
+      message: 'this host has no such source address',
+      localAddress: undefined,
+    });
+  });
+});
 
 describe('asking', () => {
   it.each(['udp', 'tcp'])('gives the reply over %s, whatever its code', async (protocol) => {

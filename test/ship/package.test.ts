@@ -62,7 +62,10 @@ describeWith(['npm', 'git', 'cc', 'du', 'namespaces', 'dig', 'setpriv'], 'the pa
     expect(files.filter((file) => !/^(dist\/(src|plugins)\/|config\/|README\.md$)/.test(file)).sort()).toEqual([
       'package.json',
       'scripts/build-native.js',
+      'src/transport/native.h',
+      'src/transport/time-slice.c',
       'src/transport/udp-batch.c',
+      'src/transport/udp-sockets.c',
     ]);
     expect(files.filter((file) => file.endsWith('.node'))).toEqual([]);
     expect(files).toContain('dist/src/shared/LICENSES.txt');

@@ -1,7 +1,8 @@
 // The same tests on each UDP transport, against the real process.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { release } from 'node:os';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startCorefileServer } from '../rig/corefile-server.ts';
@@ -118,6 +119,14 @@ describe.each([
       }
     });
 
+    it('passes over an upstream whose port is closed', async () => {
+      const upstream = await scriptedUpstream(answering('192.0.2.1'));
+      const upstreams = `[::1]:${await freePort()} ${upstream.address}`;
+      const server = await start(build, `. {\n forward . ${upstreams} {\n policy sequential\n }\n}`);
+      const replies = await Promise.all(Array.from({ length: 80 }, (_, i) => ask(server, `n${i}.test`)));
+      expect(new Set(replies.map(({ rcode }) => rcode))).toEqual(new Set(['NOERROR']));
+    });
+
     it('keeps serving TCP and /health through a flood', async () => {
       const health = await freePort();
       const server = await start(build, `. {\n whoami\n health 127.0.0.1:${health}\n}`);
@@ -224,5 +233,17 @@ describe('choosing the transport', () => {
     const options = { input: '. { whoami }', env: { CORELET_UDP: 'fast' } };
     const { code, stderr } = await runCorelet(['-conf', 'stdin'], options);
     expect([code, stderr]).toEqual([1, "CORELET_UDP is 'portable' or 'batched', not 'fast'\n"]);
+  });
+});
+
+describeWith(['cc'], 'the time slice', () => {
+  const sliceOf = (task) => /^se\.slice\s+:\s+(\d+)/m.exec(readFileSync(`/proc/${task}/sched`, 'utf8'))?.[1];
+
+  it("is the shortest for the server's own thread, where the kernel allows that, and for no other", async () => {
+    const { pid } = await start({ env: { CORELET_UDP: 'batched' } }, '. { whoami }');
+    const [major, minor] = release().split('.').map(Number);
+    const isAllowed = major * 100 + minor >= 612 && /^Seccomp:\s+0/m.test(readFileSync('/proc/self/status', 'utf8'));
+    const shortest = readdirSync(`/proc/${pid}/task`).filter((task) => sliceOf(task) === '100000');
+    expect(shortest).toEqual(isAllowed ? [String(pid)] : []);
   });
 });

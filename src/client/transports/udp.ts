@@ -1,50 +1,15 @@
-import { createUdpSocket } from '../../transport/udp-portable.ts';
-import { hostPortText } from '../../wire/address.ts';
-import { socketError } from '../error.ts';
+// The kernel picks a random port for each socket. As that is connected, it also drops datagrams from any other address.
+import { loadBatching } from '../../transport/udp-addon.ts';
 import type { Settings } from '../options.ts';
-import type { Connect, Transport, TransportEvents } from './transport.ts';
+import type { Connect } from './transport.ts';
+import { BatchedSocket } from './udp-batched.ts';
+import { connectPortable } from './udp-portable.ts';
 
-/** Room for the replies to all that one socket may have outstanding. */
-const RECEIVE_BUFFER_SIZE = 1024 * 1024;
-
+/** Batched, under the same conditions as the server's own sockets. */
 export function udpConnector(settings: Settings): Connect {
-  return (events) => connectUdp(settings, events);
-}
-
-/** The kernel picks a random port. As the socket is connected, it also drops datagrams from any other address. */
-function connectUdp({ host, port, sourceAddress }: Settings, events: TransportEvents): Transport {
-  const socket = createUdpSocket(host).unref();
-  let backlog: Buffer[] | undefined = [];
-  let isClosed = false;
-  // "Port unreachable" comes as the error of whichever call is next, a send included.
-  const checkError = (error: Error | null): void => {
-    if (error) setImmediate(() => events.onError(socketError(error)));
+  return (events) => {
+    const batching = process.env.CORELET_UDP === 'portable' ? undefined : loadBatching();
+    if (typeof batching === 'object') return new BatchedSocket(batching, settings, events);
+    return connectPortable(settings, events);
   };
-  const transport = {
-    localAddress: undefined as string | undefined,
-    send(message: Buffer): void {
-      if (backlog === undefined) socket.send(message, checkError);
-      else backlog.push(message);
-    },
-    close(): void {
-      isClosed = true;
-      socket.close();
-    },
-  };
-  socket.on('error', checkError);
-  socket.on('message', (bytes) => events.onMessage(bytes));
-  socket.once('connect', () => {
-    if (isClosed) return;
-    const local = socket.address();
-    transport.localAddress = hostPortText(local.address, local.port);
-    try {
-      socket.setRecvBufferSize(RECEIVE_BUFFER_SIZE);
-    } catch {
-      // Some systems refuse the size. The default still works.
-    }
-    for (const message of backlog ?? []) socket.send(message, checkError);
-    backlog = undefined;
-  });
-  socket.bind({ address: sourceAddress, port: 0, exclusive: true }, () => socket.connect(port, host));
-  return transport;
 }
