@@ -24,9 +24,6 @@ function exportStatement(_statement, list) {
   return `module.exports = {\n${properties.join('')}};`;
 }
 
-/** esbuild makes every top-level `const` and class a `var`, which V8 must load and check at each use. */
-const CONSTANT_OR_CLASS = /^var (?=[A-Z]\w* = )/gm;
-
 /** A library that is imported late stays an `import()`, since some are ES modules. */
 export function toCommonJs(code) {
   return code
@@ -34,7 +31,6 @@ export function toCommonJs(code) {
     .replace(/^import (?:(?:\* as )?([\w$]+),? )?(?:\{([^}]*)\} )?(?:from )?("[^"]+");$/gm, requireStatements)
     .replace(/^export \{([^}]*)\};$/m, exportStatement)
     .replace(/\bimport\(("(?:\.|node:)[^"]+")\)/g, 'Promise.resolve().then(() => require($1))')
-    .replace(CONSTANT_OR_CLASS, 'const ')
     .replaceAll('import.meta.url', 'require("node:url").pathToFileURL(__filename).href');
 }
 
