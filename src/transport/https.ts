@@ -102,7 +102,9 @@ class HttpConnection implements StreamConnection {
       server.emit('connection', socket);
     } else {
       // `closeIfTimedOut` ends an idle connection, so Node need not start a timer after each response.
-      createHttp1Server({ keepAliveTimeout: 0 }, onRequest).emit('connection', socket);
+      const server = createHttp1Server({ keepAliveTimeout: 0 }, onRequest);
+      // Without this, a client that ends its half after the request would get no response.
+      Object.assign(server, { httpAllowHalfOpen: true }).emit('connection', socket);
     }
   }
 

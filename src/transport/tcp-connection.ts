@@ -10,8 +10,8 @@ import type { StreamOptions } from './stream-listener.ts';
 import { type MessageStream, type Receiver, type Sender, SHARED_REPLY_BUFFER } from './transport.ts';
 
 const CLOSE_GRACE_MS = 500;
-const ORDINARY_QUERY_BYTES = 512;
-
+/** Bytes that wait for `afterReads` are not in the budget yet, so a connection that has more is read at once. */
+const MAX_WAITING_BYTES = 512;
 /** Node reads once more from a paused socket, and keeps that. */
 const READ_AHEAD_BYTES = 65_536;
 
@@ -51,9 +51,8 @@ export class TcpConnection implements Sender {
     socket.on('data', (chunk) => {
       if (this.#queries >= this.#timeouts.maxQueries) return;
       this.#incoming.push(chunk);
-      // More than that would lie outside the budget while it waits.
-      if (this.#isReadPlanned || this.#incoming.heldBytes > ORDINARY_QUERY_BYTES) this.#read();
-      else this.#planRead();
+      if (this.#incoming.heldBytes > MAX_WAITING_BYTES) this.#read();
+      else if (!this.#isReadPlanned) this.#planRead();
     });
     socket.on('drain', () => this.#read());
     socket.on('end', () => this.#read());

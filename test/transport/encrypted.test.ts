@@ -178,6 +178,11 @@ describeWith(['openssl'], 'encrypted transports', () => {
     expect((await onSession(client, 'GET', get('slow.test'))).status).toBe(200);
   });
 
+  it.each(['a.test', 'slow.test'])('answers %s on HTTP/1.1 after the client has ended its half', async (name) => {
+    const socket = dial(httpsPort).end(`GET ${get(name)} HTTP/1.1\r\nHost: a\r\n\r\n`);
+    expect(Buffer.concat(await socket.toArray()).toString('latin1')).toMatch(/^HTTP\/1.1 200 /);
+  });
+
   it('bounds the queries that wait on one HTTP/1.1 connection', async () => {
     lower('https_requests', 2);
     let received = '';

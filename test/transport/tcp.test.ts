@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { LIMITS } from '../../src/common/limits.ts';
 import { Deframer } from '../../src/transport/framing.ts';
 import { hostNetwork } from '../rig/sockets.ts';
@@ -41,6 +41,15 @@ async function connectTo({ port }) {
 }
 
 const query = (id, name = 'fast') => framed(encodeQuery(name, 'A', { id }));
+
+it('answers inside a test that fakes the timers', async () => {
+  const { socket, ids } = await connectTo(await serveWithGate());
+  vi.useFakeTimers({ toFake: ['setImmediate'] });
+  onTestFinished(() => void vi.useRealTimers());
+  socket.write(query(1));
+  await once(socket, 'data');
+  expect(ids).toEqual([1]);
+});
 
 it('finds the same messages wherever a stream is cut', () => {
   const property = fc.property(
