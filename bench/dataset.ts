@@ -3,8 +3,8 @@ import type { V1EndpointSlice, V1Service } from '@kubernetes/client-node';
 import { type ApiObject, endpointSlice, namespace, service } from '../test/rig/objects.ts';
 
 export const STANDARD_SIZE = 2000;
-export const ENDPOINTS = 10;
-export const LARGE_ENDPOINTS = 300;
+const ENDPOINTS = 10;
+const LARGE_ENDPOINTS = 300;
 
 const SERVICES_PER_NAMESPACE = 100;
 const HEADLESS_EVERY = 20;

@@ -1,13 +1,12 @@
 // A server that answers from one big file, for `files`, `edits` and `transfers`.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startCoreDns } from '../test/rig/coredns.ts';
 import type { CorefileServer } from '../test/rig/corefile-server.ts';
 import type { Benchmark } from './benchmark.ts';
 import type { EditedFile, FileName } from './edited-files.ts';
 import { generateLoad, writeQueryFile } from './generator.ts';
 import type { PeerName } from './peer-names.ts';
-import { startCoreletAs } from './peers.ts';
+import { startServerAs } from './peers.ts';
 import type { Sample } from './sample.ts';
 
 /** For a big file to be loaded, read again or transferred. */
@@ -37,10 +36,7 @@ export function startFileServer(
   { file, directory, reload }: ServedFile,
 ): Promise<CorefileServer> {
   const corefile = `. {\nbind 127.0.0.1\n${DIRECTIVES[file](join(directory, file), reload)}\n}\n`;
-  const placement = { cpus: cores.server, wait: false };
-  return peer === 'coredns'
-    ? startCoreDns(corefile, { ...placement, env: { GOMAXPROCS: '1' } })
-    : startCoreletAs(peer, options, corefile, { ...placement, cwd: options.out });
+  return startServerAs(peer, options, corefile, { cpus: cores.server, wait: false, cwd: options.out });
 }
 
 /** Does `work` while the server is asked for the file's names. `wait` is the longest that any query took, in ms. */

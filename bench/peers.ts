@@ -19,6 +19,9 @@ export const POD_MEMORY_MIB = 170;
 /** A pod has no such variable. With it, Node 20 parses every certificate that it knows before it runs any code. */
 export const WITHOUT_SHELL_SETTINGS = { NODE_EXTRA_CA_CERTS: undefined };
 
+/** What Corelet and CoreDNS print once they listen. */
+export const STARTED_LINE = /^(Corelet |CoreDNS-)/;
+
 export interface Peer {
   name: PeerName;
   process: Child;
@@ -59,13 +62,14 @@ export function coreletOptions(name: PeerName, options: Options, server: Corelet
   };
 }
 
-/** Starts one of Corelet's peers on any Corefile. */
-export function startCoreletAs(
+/** Starts CoreDNS, or one of Corelet's peers, on any Corefile. */
+export function startServerAs(
   name: PeerName,
   options: Options,
   corefile: string,
   server: CoreletOptions,
 ): Promise<CorefileServer> {
+  if (name === 'coredns') return startCoreDns(corefile, { ...server, env: { ...server.env, GOMAXPROCS: '1' } });
   return startCorelet(corefile, coreletOptions(name, options, server));
 }
 
@@ -75,7 +79,7 @@ async function launch(name: PeerName, setting: PeerSetting, corefile: string, pl
   switch (name) {
     case 'coredns': {
       const text = knowsCacheDisable() ? corefile : withoutCacheDisable(corefile);
-      return startCoreDns(text, { ...common, env: { ...testbed.env, GOMAXPROCS: '1' } });
+      return startServerAs(name, options, text, { ...common, env: testbed.env });
     }
     case 'unbound':
       return launchUnbound(placement);
@@ -87,7 +91,7 @@ async function launch(name: PeerName, setting: PeerSetting, corefile: string, pl
     default: {
       const env = { ...testbed.env, CORELET_MEMORY: `${POD_MEMORY_MIB}MiB` };
       const text = name === 'inspect' ? corefile.replace('{\n', '{\n    inspect\n') : corefile;
-      return startCoreletAs(name, options, text, { ...common, env, cwd: options.out });
+      return startServerAs(name, options, text, { ...common, env, cwd: options.out });
     }
   }
 }
@@ -105,7 +109,7 @@ export async function startPeer(
   if (watchesCluster(name)) {
     const patience = { timeoutMs: 120_000, intervalMs: 10 };
     // The line comes first, since a request every 10 ms would slow both the peer and the API server.
-    await child.waitForLine(/^(Corelet |CoreDNS-)/, patience);
+    await child.waitForLine(STARTED_LINE, patience);
     await child.waitUntil('/ready', () => answersOk('http://127.0.0.1:8181/ready', namespace), patience);
   }
   if (name === 'inspect') await child.waitForLine('Inspector: ');

@@ -12,7 +12,7 @@ import { createEditedFiles, type EditedFile, editedAddress } from '../edited-fil
 import { type Destination, generateLoad, type LossTimes, writeQueryFile } from '../generator.ts';
 import { type Cores, childPids, residentMiB } from '../machine.ts';
 import type { Options } from '../options.ts';
-import { startCoreletAs } from '../peers.ts';
+import { startServerAs } from '../peers.ts';
 import { Probe, rcodeOf } from '../probe.ts';
 import { scatter } from '../questions.ts';
 import { progress } from '../report/format.ts';
@@ -113,7 +113,7 @@ export class SecondServer {
     const program = findProgram('coredns') === undefined ? 'unbound' : 'coredns';
     const upstream = await startSlowUpstream({ namespace, program, ...UPSTREAM });
     const files = createEditedFiles();
-    const server = await startCoreletAs(options.peers[0], options, corefileFor(upstream), {
+    const server = await startServerAs(options.peers[0], options, corefileFor(upstream), {
       namespace,
       cpus: cores.server,
       // Its two processes are nearly always parsing, and would leave the first server a third of the core.

@@ -6,6 +6,7 @@ import { createEditedFiles, type EditedFile, editedAddress, type FileName } from
 import { PATIENCE, startFileServer, stopFileServer, underLoad } from '../file-server.ts';
 import { peakResidentMiB, residentMiB } from '../machine.ts';
 import type { PeerName } from '../peer-names.ts';
+import { STARTED_LINE } from '../peers.ts';
 import { Probe } from '../probe.ts';
 import type { Measure } from '../results.ts';
 import type { Unit } from '../sample.ts';
@@ -36,7 +37,7 @@ async function measure(benchmark: Benchmark, file: EditedFile, peer: PeerName): 
   const directory = tempDir({ [file.file]: file.content });
   const startedAt = performance.now();
   const server = await startFileServer(benchmark, peer, { file: file.file, directory, reload: '1s' });
-  await server.waitForLine(/^(Corelet |CoreDNS-)/, PATIENCE);
+  await server.waitForLine(STARTED_LINE, PATIENCE);
   // With this `reload`, CoreDNS reads a hosts file again while it starts. The workload `files` compares starts fairly.
   if (peer !== 'coredns') {
     results.record(row('ready', 'time to ready', 'ms'), peer, { value: performance.now() - startedAt });

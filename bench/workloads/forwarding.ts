@@ -1,7 +1,6 @@
 // `forward` in thousands of blocks, and to a slow upstream. Neither workload needs a cluster.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Child } from '../../test/rig/child.ts';
-import { startCoreDns } from '../../test/rig/coredns.ts';
 import { Namespace } from '../../test/rig/namespace.ts';
 import { startUnbound } from '../../test/rig/unbound.ts';
 import { type Benchmark, turns, type Workload } from '../benchmark.ts';
@@ -9,7 +8,7 @@ import { range, WILDCARD } from '../dataset.ts';
 import { generateLoad, writeQueryFile } from '../generator.ts';
 import { cpuSeconds, waitUntilQuiet } from '../machine.ts';
 import type { PeerName } from '../peer-names.ts';
-import { startCoreletAs } from '../peers.ts';
+import { STARTED_LINE, startServerAs } from '../peers.ts';
 import { uniqueQuestions } from '../questions.ts';
 import { startSlowUpstream } from '../slow-upstream.ts';
 
@@ -42,10 +41,8 @@ function peersInTurn({ storePeerNames, options }: Benchmark): PeerName[] {
 
 async function launch(benchmark: Benchmark, name: PeerName, namespace: Namespace, corefile: string): Promise<Child> {
   const placement = { namespace, cpus: benchmark.cores.server, wait: false };
-  const server = await (name === 'coredns'
-    ? startCoreDns(corefile, { ...placement, env: { GOMAXPROCS: '1' } })
-    : startCoreletAs(name, benchmark.options, corefile, placement));
-  await server.waitForLine(/^(Corelet |CoreDNS-)/, { timeoutMs: 300_000, intervalMs: 20 });
+  const server = await startServerAs(name, benchmark.options, corefile, placement);
+  await server.waitForLine(STARTED_LINE, { timeoutMs: 300_000, intervalMs: 20 });
   return server;
 }
 

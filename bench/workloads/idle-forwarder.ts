@@ -1,7 +1,6 @@
 // The memory of a caching forwarder that has answered some queries and has none to answer now.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Child, type Placement } from '../../test/rig/child.ts';
-import { startCoreDns } from '../../test/rig/coredns.ts';
 import { Namespace } from '../../test/rig/namespace.ts';
 import { tempFile } from '../../test/rig/temp.ts';
 import { startUnbound } from '../../test/rig/unbound.ts';
@@ -9,7 +8,7 @@ import { type Benchmark, turns, type Workload } from '../benchmark.ts';
 import { generateLoad, writeQueryFile } from '../generator.ts';
 import { residentMiB } from '../machine.ts';
 import { isCorelet, type PeerName } from '../peer-names.ts';
-import { startCoreletAs, WITHOUT_SHELL_SETTINGS } from '../peers.ts';
+import { startServerAs, WITHOUT_SHELL_SETTINGS } from '../peers.ts';
 import { outsideQuestions, zoneLines } from '../questions.ts';
 
 const UPSTREAM_PORT = 5353;
@@ -26,8 +25,7 @@ const ABOVE_NODE = { id: 'idle-forwarder.above-node', title: 'The same, less bar
 function launch({ options }: Benchmark, name: PeerName, placement: Placement): Promise<Child> {
   const forwarding = { forwardTo: `127.0.0.1@${UPSTREAM_PORT}`, settings: ['do-not-query-localhost: no'] };
   if (name === 'unbound') return startUnbound({ ...placement, ...forwarding, port: 53 });
-  if (name === 'coredns') return startCoreDns(COREFILE, { ...placement, env: { GOMAXPROCS: '1' } });
-  return startCoreletAs(name, options, COREFILE, placement);
+  return startServerAs(name, options, COREFILE, placement);
 }
 
 async function measure(benchmark: Benchmark): Promise<void> {

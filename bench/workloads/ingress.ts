@@ -5,7 +5,7 @@ import { tempFile } from '../../test/rig/temp.ts';
 import { type Benchmark, turns, type Workload } from '../benchmark.ts';
 import { address, type BenchService, benchService, range, serviceObject } from '../dataset.ts';
 import { generateLoad, writeQueryFile } from '../generator.ts';
-import { startCoreletAs } from '../peers.ts';
+import { startServerAs } from '../peers.ts';
 import { NOERROR, type Question, scatter } from '../questions.ts';
 
 const SIZE = 5000;
@@ -73,7 +73,7 @@ async function measure({ options, cores, results }: Benchmark): Promise<void> {
   ];
   const namespace = await Namespace.create();
   try {
-    const server = await startCoreletAs('corelet', options, corefileFor(manifests), { namespace, cpus: cores.server });
+    const server = await startServerAs('corelet', options, corefileFor(manifests), { namespace, cpus: cores.server });
     const destination = { host: '127.0.0.1', port: server.port, namespace, cpus: cores.load, pid: server.pid };
     try {
       for (const { peer: load, warmUpSeconds } of turns(loads, options.rounds)) {

@@ -4,7 +4,7 @@ import { tempFile } from '../../test/rig/temp.ts';
 import { type Benchmark, turns, type Workload } from '../benchmark.ts';
 import { address, range } from '../dataset.ts';
 import type { PeerName } from '../peer-names.ts';
-import { startCoreletAs } from '../peers.ts';
+import { startServerAs } from '../peers.ts';
 import { Probe } from '../probe.ts';
 import { formatNumber } from '../report/format.ts';
 import { median } from '../results.ts';
@@ -39,7 +39,7 @@ async function microsecondsFor(probe: Probe, size: number, pod: number): Promise
 
 async function measure({ options, cores, results }: Benchmark, peer: PeerName, manifests: string): Promise<void> {
   const corefile = `. {\nbind 127.0.0.1\nkubernetes cluster.local {\nmanifests ${manifests}\n}\n}\n`;
-  const server = await startCoreletAs(peer, options, corefile, { cpus: cores.server });
+  const server = await startServerAs(peer, options, corefile, { cpus: cores.server });
   const probe = await Probe.open({ host: '127.0.0.1', port: server.port });
   const times = SIZES.map((): number[] => []);
   try {

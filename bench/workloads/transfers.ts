@@ -10,7 +10,7 @@ import { createEditedFiles, type EditedFile, editedAddress } from '../edited-fil
 import { PATIENCE, stopFileServer, underLoad } from '../file-server.ts';
 import { peakResidentMiB } from '../machine.ts';
 import type { PeerName } from '../peer-names.ts';
-import { startCoreletAs } from '../peers.ts';
+import { startServerAs } from '../peers.ts';
 import { Probe } from '../probe.ts';
 import type { Measure } from '../results.ts';
 import type { Unit } from '../sample.ts';
@@ -89,7 +89,7 @@ class TransferRun {
     const { options, cores } = this.#benchmark;
     const tsig = `tsig {\nsecret ${KEY.name} ${KEY.secret}\nrequire AXFR IXFR\n}`;
     const corefile = `${ZONE} {\nbind 127.0.0.1\n${tsig}\n${directives}\n}\n`;
-    const server = await startCoreletAs(this.#peer, options, corefile, {
+    const server = await startServerAs(this.#peer, options, corefile, {
       cpus: cores.server,
       wait: false,
       port,

@@ -2,10 +2,12 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, expect, it } from 'vitest';
-import { buildGenerator, generateLoad, writeQueryFile } from '../../bench/generator.ts';
+import { buildGenerator, buildHttpsGenerator, generateLoad, writeQueryFile } from '../../bench/generator.ts';
 import { NOERROR, NXDOMAIN, type Question, srvQuestions, zoneLines } from '../../bench/questions.ts';
+import { createAuthority } from '../rig/certificates.ts';
 import { startUnbound } from '../rig/unbound.ts';
 import { describeWith } from '../support/needs.ts';
+import { serve } from '../support/server.ts';
 
 const name = 'two.example.org';
 const addresses = (...values: string[]): Question => ({
@@ -17,9 +19,11 @@ const addresses = (...values: string[]): Question => ({
 const pointer: Question = { name, type: 'PTR', rcode: NOERROR, answers: [{ name, type: 'PTR', data: `to.${name}` }] };
 const truth = [addresses('192.0.2.1', '192.0.2.2'), pointer, srvQuestions()[0]];
 
-function load(port: number, mode: 'udp' | 'tcp' | 'open', questions: Question[]) {
+function load(port: number, mode: 'udp' | 'tcp' | 'https' | 'open', questions: Question[]) {
   const queryFile = writeQueryFile(questions);
-  return generateLoad({ host: '127.0.0.1', port }, { mode, queryFile, warmUpSeconds: 0, seconds: 0.4, rate: 200 });
+  // Its handshakes alone may fill the shorter time.
+  const seconds = mode === 'https' ? 2 : 0.4;
+  return generateLoad({ host: '127.0.0.1', port }, { mode, queryFile, warmUpSeconds: 0, seconds, rate: 200 });
 }
 
 describeWith(['cc', 'unbound'], 'the load generator', () => {
@@ -73,5 +77,28 @@ describeWith(['cc', 'unbound'], 'the load generator', () => {
     silent.close();
     expect(result).toMatchObject({ rate: 0, p50: 1_000_000 });
     expect(result.lost).toBeGreaterThan(0);
+  });
+});
+
+// Unbound has HTTPS only on HTTP/2, which the generator does not speak.
+describeWith(['cc', 'openssl'], 'the HTTPS load generator', () => {
+  beforeAll(buildHttpsGenerator);
+
+  async function serveHosts(): Promise<number> {
+    const { certFile, keyFile } = await (await createAuthority()).issue();
+    const files = { hosts: `192.0.2.1 ${name}\n192.0.2.2 ${name}\n` };
+    const corefile = `https://.:{PORT} {\nbind 127.0.0.1\ntls ${certFile} ${keyFile}\nhosts {DIR}/hosts\n}`;
+    return (await serve(corefile, { files })).port;
+  }
+
+  it('counts right replies', async () => {
+    const { rate, wrong } = await load(await serveHosts(), 'https', [truth[0]]);
+    expect(wrong).toBe(0);
+    expect(rate).toBeGreaterThan(0);
+  });
+
+  it('gives no credit for a reply with other data', async () => {
+    const result = await load(await serveHosts(), 'https', [addresses('192.0.2.1', '192.0.2.3')]);
+    expect(result).toMatchObject({ rate: 0, firstWrongReply: expect.stringContaining('other data') });
   });
 });
