@@ -10,7 +10,8 @@ import { type Command, parseFlags } from './flags.ts';
 const usage = `Usage: corelet doctor [--kubeconfig FILE] [--context NAME] [--resolv-conf FILE] [--json]
 
 Checks this host's resolv.conf, nameservers and install and, if there is a kubeconfig, the cluster's DNS Service, its
-Corefile and the DNS settings of its workloads. It changes nothing. The exit code is 1 if it finds a fault.
+Corefile and the DNS settings of its workloads. It changes nothing but for saving a renewed OIDC token in the
+kubeconfig, as kubectl does. The exit code is 1 if it finds a fault.
 
   --kubeconfig FILE    the cluster. Default: $KUBECONFIG, else ~/.kube/config
   --context NAME       a context other than the current one
