@@ -68,7 +68,7 @@ function itemsOf(text: string): ZoneFileItem[] {
 }
 
 function recordOf(item: ZoneFileItem, place: Place): ResourceRecord {
-  if ('message' in item) throw new ConfigError(place, item.message.replace('; the record is left out', ''));
+  if ('message' in item) throw new ConfigError(place, item.fault ?? item.message);
   if (item.kind !== 'record') throw new ConfigError(place, 'expected a DS or DNSKEY record, not a directive');
   const { record } = item;
   if (record.type !== Type.DS && record.type !== Type.DNSKEY && record.type !== Type.RRSIG) {

@@ -18,8 +18,11 @@ export type ZoneFileItem =
   | { readonly kind: 'generate'; readonly line: number; readonly count: number }
   /** A word such as `$FOO`, which may be a directive of another server. */
   | { readonly kind: 'unknown-directive'; readonly line: number; readonly name: string; readonly hasArguments: boolean }
-  /** After a warning the zone is still fit to serve, and after an error it is not. Reading goes on after both. */
-  | { readonly kind: 'warning' | 'error'; readonly line: number; readonly message: string };
+  /**
+   * After a warning the zone is still fit to serve, and after an error it is not. Reading goes on after both. A warning
+   * that a record is left out also has the `fault` alone, for a reader that takes it as an error.
+   */
+  | { readonly kind: 'warning' | 'error'; readonly line: number; readonly message: string; readonly fault?: string };
 
 /** More text than any record needs. Without a bound, one unclosed '(' would gather all the rest of a file. */
 const MAX_ENTRY_LENGTH = 1024 * 1024;

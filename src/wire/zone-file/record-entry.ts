@@ -18,7 +18,7 @@ export interface Scope {
 
 type RecordItem =
   | { readonly kind: 'record'; readonly line: number; readonly record: ResourceRecord }
-  | { readonly kind: 'warning'; readonly line: number; readonly message: string };
+  | { readonly kind: 'warning'; readonly line: number; readonly message: string; readonly fault?: string };
 
 /** The record unless it is invalid, after any warnings about it. Throws TextError. */
 export function readRecordEntry(entry: ZoneFileEntry, scope: Scope): RecordItem[] {
@@ -40,7 +40,7 @@ export function readRecordEntry(entry: ZoneFileEntry, scope: Scope): RecordItem[
   }
   const ttl = written.ttl ?? scope.defaultTtl ?? scope.lastTtl;
   scope.lastTtl = ttl ?? 0;
-  if (entry.indented && scope.isOwnerBad) return [warning(line, 'its owner could not be read; the record is left out')];
+  if (entry.indented && scope.isOwnerBad) return [leftOutWarning(line, 'its owner could not be read')];
   if (ttl === undefined) items.push(warning(line, 'no TTL is given, so it is 0; put a $TTL line above'));
   const { name, type, data } = written;
   scope.owner = name;
@@ -56,7 +56,11 @@ export function leaveOut(entry: ZoneFileEntry, scope: Scope, mistake: TextError)
   scope.owner = record.name;
   if (!entry.indented) scope.isOwnerBad = hasBadOwner(entry);
   scope.lastTtl = record.ttl ?? scope.lastTtl;
-  return warning(mistake.line, `${mistake.message}; the record is left out`);
+  return leftOutWarning(mistake.line, mistake.message);
+}
+
+function leftOutWarning(line: number, fault: string): RecordItem {
+  return { kind: 'warning', line, message: `${fault}; the record is left out`, fault };
 }
 
 function warning(line: number, message: string): RecordItem {
