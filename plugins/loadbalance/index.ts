@@ -1,7 +1,6 @@
 // loadbalance: changes the order of the addresses in each reply.
 import {
   type Args,
-  ConfigError,
   definePlugin,
   FileError,
   type FollowedFile,
@@ -56,9 +55,7 @@ function followWeights(context: SetupContext, path: string, intervalMs: number):
     intervalMs,
     load: (files) => readWeights(files, path),
     recover(error) {
-      if (!(error instanceof FileError)) throw error;
-      if (intervalMs === 0 || error.code !== 'ENOENT')
-        throw new ConfigError(directive, `loadbalance: ${error.message}`, { cause: error });
+      if (!(error instanceof FileError) || error.code !== 'ENOENT' || intervalMs === 0) throw error;
       warn(directive, `loadbalance: ${error.message}; every address weighs 1 until it appears`, { cause: error });
       return new Map();
     },

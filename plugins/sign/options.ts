@@ -54,7 +54,7 @@ function readLine(directive: Directive, context: SetupContext, dnssec: Dnssec): 
 
   function addKeyDirectory(args: Args): void {
     const folder = context.path(args.word('a folder'));
-    for (const name of namesIn(folder, args)) {
+    for (const name of namesIn(folder)) {
       const keys = keysByZone.get(KEY_FILE.exec(name)?.[1].toLowerCase() ?? '');
       if (keys === undefined) continue;
       const key = dnssec.readKey(join(folder, name), args, { path: (absolute) => absolute });
@@ -86,11 +86,10 @@ function readLine(directive: Directive, context: SetupContext, dnssec: Dnssec): 
   });
 }
 
-function namesIn(folder: string, args: Args): string[] {
+function namesIn(folder: string): string[] {
   try {
     return readdirSync(folder).sort();
   } catch (error) {
-    const cause = new FileError(folder, error);
-    throw args.error(cause.message, { cause });
+    throw new FileError(folder, error);
   }
 }

@@ -7,7 +7,6 @@ import {
   ConfigError,
   definePlugin,
   errorMessage,
-  FileError,
   type OptionTable,
   readDirective,
   readTextFile,
@@ -57,13 +56,11 @@ function readFiles(args: Args, context: SetupContext): Pick<TlsSettings, 'cert' 
   if (args.remaining === 0) throw args.error(`expected a certificate file and a key file; ${NO_ACME}`);
   const read = <Parsed>(what: string, parse: (pem: string) => Parsed): [string, Parsed] => {
     const path = context.path(args.word(`a file with ${what}`));
+    const pem = readTextFile(path);
     try {
-      const pem = readTextFile(path);
       return [pem, parse(pem)];
-    } catch (error) {
-      throw args.error(error instanceof FileError ? error.message : `${path} does not hold ${what} in PEM form`, {
-        cause: error,
-      });
+    } catch (cause) {
+      throw args.error(`${path} does not hold ${what} in PEM form`, { cause });
     }
   };
   const [cert, certificate] = read('a certificate', (pem) => new X509Certificate(pem));

@@ -1,5 +1,5 @@
 // The `secret` and `secrets` options. No message quotes their words, in case a secret stands in the wrong place.
-import { type Args, errorMessage, FileError, readTextFile } from 'corelet/plugin';
+import { type Args, errorMessage, readTextFile } from 'corelet/plugin';
 import { type TsigKey, WireError } from 'corelet/wire';
 import { KeyFileError, type KeyStatement, parseKeyFile } from './key-file.ts';
 
@@ -33,8 +33,7 @@ export class KeyReader {
       for (const statement of statements) this.#add(statement, args, `${path}:${statement.line}: `);
     } catch (cause) {
       // The error's own place is in the Corefile, because `corelet check` prints the line at that place.
-      if (cause instanceof KeyFileError) throw args.error(`${path}:${cause.line}: ${cause.message}`);
-      throw cause instanceof FileError ? args.error(cause.message, { cause }) : cause;
+      throw cause instanceof KeyFileError ? args.error(`${path}:${cause.line}: ${cause.message}`) : cause;
     }
   }
 

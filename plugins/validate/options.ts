@@ -1,5 +1,5 @@
 // The words and options of a `validate` directive.
-import { type Args, FileError, readDirective, readTextFile, type SetupContext } from 'corelet/plugin';
+import { type Args, readDirective, readTextFile, type SetupContext } from 'corelet/plugin';
 import { type ResourceRecord, Zones } from 'corelet/wire';
 import { parseAnchorFile } from './anchor-file.ts';
 import { ROOT_ANCHORS, TrustAnchors } from './anchors.ts';
@@ -30,9 +30,5 @@ export function readOptions(context: SetupContext): Options {
 
 function readAnchorFile(args: Args, context: SetupContext): ResourceRecord[] {
   const path = context.path(args.word('a file of DS or DNSKEY records'));
-  try {
-    return parseAnchorFile(path, readTextFile(path));
-  } catch (error) {
-    throw error instanceof FileError ? args.error(error.message, { cause: error }) : error;
-  }
+  return parseAnchorFile(path, readTextFile(path));
 }

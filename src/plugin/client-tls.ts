@@ -1,6 +1,6 @@
 // The `tls [CERT KEY] [CA]` option of a plugin that connects to other servers.
 import { ConfigError, errorMessage } from '../common/errors.ts';
-import { FileError, readTextFile } from '../common/text-file.ts';
+import { readTextFile } from '../common/text-file.ts';
 import type { Directive } from '../corefile/parse.ts';
 import type { Args } from './args.ts';
 import type { SetupContext } from './contract.ts';
@@ -16,13 +16,9 @@ export interface ClientTls {
 export function readClientTls(args: Args, context: SetupContext): ClientTls {
   const readPem = (kind: string): string => {
     const path = context.path(args.word('a file'));
-    try {
-      const text = readTextFile(path);
-      if (!text.includes(`${kind}-----`)) throw args.error(`${path} holds no ${kind.toLowerCase()} in PEM form`);
-      return text;
-    } catch (error) {
-      throw error instanceof FileError ? args.error(error.message, { cause: error }) : error;
-    }
+    const text = readTextFile(path);
+    if (!text.includes(`${kind}-----`)) throw args.error(`${path} holds no ${kind.toLowerCase()} in PEM form`);
+    return text;
   };
   const identity = args.remaining >= 2 ? { cert: readPem('CERTIFICATE'), key: readPem('PRIVATE KEY') } : {};
   return args.remaining > 0 ? { ...identity, ca: readPem('CERTIFICATE') } : identity;

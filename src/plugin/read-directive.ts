@@ -1,5 +1,6 @@
 import { ConfigError, mapAll, type ProblemDetails } from '../common/errors.ts';
 import { didYouMean } from '../common/suggest.ts';
+import { FileError } from '../common/text-file.ts';
 import type { Directive } from '../corefile/parse.ts';
 import { Args } from './args.ts';
 
@@ -8,7 +9,8 @@ export type OptionTable = Readonly<Record<string, ((args: Args) => unknown) | st
 
 /**
  * Reads a whole directive: its own words with `readArgs`, then each line of its block by `options`.
- * A word or an option that nobody reads is an error, and every line's error is reported.
+ * A word or an option that nobody reads is an error, and every line's error is reported. A FileError from a reader
+ * becomes an error at the word that it read last.
  */
 export function readDirective(
   directive: Directive,
@@ -18,14 +20,22 @@ export function readDirective(
   mapAll([directive, ...directive.options], (line) => {
     if (line !== directive) return readOption(directive, line, options);
     const args = new Args(directive);
-    readArgs?.(args);
+    if (readArgs !== undefined) readWith(readArgs, args);
     args.end();
   });
 }
 
+function readWith(reader: (args: Args) => unknown, args: Args): void {
+  try {
+    reader(args);
+  } catch (cause) {
+    throw cause instanceof FileError ? args.error(cause.message, { cause }) : cause;
+  }
+}
+
 function readOption(directive: Directive, option: Directive, table: OptionTable): void {
   const args = new Args({ ...option, warn: directive.warn });
-  optionReader(directive, option, table)(args);
+  readWith(optionReader(directive, option, table), args);
   // CoreDNS reads a block word by word, so another option may follow on the same line.
   const [next, ...rest] = option.args.slice(option.args.length - args.remaining);
   if (next === undefined || !Object.hasOwn(table, next.text)) {
