@@ -1,16 +1,10 @@
 // One `alternate` line.
 import { existsSync } from 'node:fs';
 import { isIP } from 'node:net';
-import { DOCKER_RESOLVER, parseResolvConf } from 'corelet/client';
-import { type Args, type Directive, FileError, readDirective, readTextFile, type SetupContext } from 'corelet/plugin';
-import { boundAddresses, interfaceAddresses } from 'corelet/server';
-import { hostPortText, isLoopback, parseHostPort, rcodes } from 'corelet/wire';
-
-/** A packet sent to the unspecified address arrives on loopback. */
-const LOOPBACK_BY_UNSPECIFIED = new Map([
-  ['0.0.0.0', '127.0.0.1'],
-  ['::', '::1'],
-]);
+import { parseResolvConf } from 'corelet/client';
+import { type Args, type Directive, readDirective, readTextFile, type SetupContext } from 'corelet/plugin';
+import { willListenAt } from 'corelet/server';
+import { hostPortText, parseHostPort, rcodes } from 'corelet/wire';
 
 export interface Address {
   readonly host: string;
@@ -55,13 +49,9 @@ function readUpstreams(args: Args, context: SetupContext): Address[] {
   if (/^(?!dns:)\w+:\/\//.test(word)) throw args.error(`'${word}' is not plain DNS, which is all that it speaks`);
   const path = context.path(word);
   if (!/[/\\]|\.conf$/.test(word) && !existsSync(path)) throw args.error(`'${word}' is not an IP address or a file`);
-  try {
-    const addresses = parseResolvConf(readTextFile(path)).nameservers.flatMap((each) => parseIpAndPort(each) ?? []);
-    if (addresses.length === 0) throw args.error(`${path} names no nameserver`);
-    return addresses;
-  } catch (error) {
-    throw error instanceof FileError ? args.error(error.message, { cause: error }) : error;
-  }
+  const addresses = parseResolvConf(readTextFile(path)).nameservers.flatMap((each) => parseIpAndPort(each) ?? []);
+  if (addresses.length === 0) throw args.error(`${path} names no nameserver`);
+  return addresses;
 }
 
 function parseIpAndPort(text: string): Address | undefined {
@@ -70,17 +60,10 @@ function parseIpAndPort(text: string): Address | undefined {
 }
 
 /** The block itself would give the same rcode again, and so send the query round and round. */
-function withoutOwn(addresses: Address[], args: Args, { block, runsElsewhere }: SetupContext): Address[] {
-  const interfaces = runsElsewhere ? new Map([['lo', ['127.0.0.1', '::1']]]) : interfaceAddresses();
-  const bound = boundAddresses(block, interfaces);
-  const isLocal = (host: string): boolean =>
-    isLoopback(host) ? host !== DOCKER_RESOLVER : [...interfaces.values()].flat().includes(host);
-  return addresses.filter(({ host: written, port }) => {
-    const host = LOOPBACK_BY_UNSPECIFIED.get(written) ?? written;
-    const isOwnHost = bound.includes(host) || (bound.includes('') && isLocal(host));
-    const isOwn = isOwnHost && block.keys.some((key) => key.scheme === 'dns' && key.port === port);
-    const text = hostPortText(written, port);
-    if (isOwn) args.warn(`${text} is this server itself, so it is left out; name another resolver`);
+function withoutOwn(addresses: Address[], args: Args, context: SetupContext): Address[] {
+  return addresses.filter(({ host, port }) => {
+    const isOwn = willListenAt({ scheme: 'dns', host, port }, context);
+    if (isOwn) args.warn(`${hostPortText(host, port)} is this server itself, so it is left out; name another resolver`);
     return !isOwn;
   });
 }

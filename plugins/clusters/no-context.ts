@@ -1,13 +1,12 @@
 // Replies for the names in the plugin's zones that belong to no cluster.
 import type { ContextList } from 'corelet/kubernetes';
-import { type DnsQuery, type DnsReply, didYouMean } from 'corelet/plugin';
+import { type DnsQuery, type DnsReply, didYouMean, shortList } from 'corelet/plugin';
 import { isInZone, labelsOf, nameIn, Rcode, type ResourceRecord, soaRecord, Type, type Zones } from 'corelet/wire';
 import { titleOf } from './context-zones.ts';
 import type { Options } from './options.ts';
 
 /** As in a cluster's zone. */
 const TTL = 5;
-const MAX_LISTED = 5;
 
 /** `zone` is the closest of `zones` to the name. */
 export function replyWithoutContext(
@@ -50,8 +49,7 @@ function whyNoLabel(labels: readonly string[], { contexts }: ContextList, option
   if (known.length === 0) return `No context has the label '${label}', and none has a zone.`;
   if (label === 'svc')
     return `A context's label comes after 'svc', as in ${labels.join('.')}.${known[0]}.${options.zone}`;
-  const more = known.length > MAX_LISTED ? ` and ${known.length - MAX_LISTED} more` : '';
-  const hint = didYouMean(label, known) || `; the labels are ${known.slice(0, MAX_LISTED).join(', ')}${more}.`;
+  const hint = didYouMean(label, known) || `; the labels are ${shortList(known)}.`;
   return `No context has the label '${label}'${hint}`;
 }
 

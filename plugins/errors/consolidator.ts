@@ -1,5 +1,4 @@
-import type { Regex } from 'corelet/plugin';
-import { durationText, type Level, type Log } from 'corelet/plugin';
+import { durationText, type Level, type Log, type Regex } from 'corelet/plugin';
 
 export interface Rule {
   readonly periodMs: number;

@@ -2,10 +2,11 @@
 import type { DnsClientError, OutgoingQuery, ProtocolClient } from 'corelet/client';
 import type { DnsQuery, DnsReply } from 'corelet/plugin';
 import { Flag, type Request, rcodes } from 'corelet/wire';
-import { ALL_DOWN } from './error-text.ts';
 import type { Options } from './options.ts';
 import type { Upstream } from './upstream.ts';
 
+/** Go's text, which `errors { consolidate }` patterns expect. */
+export const ALL_DOWN = 'no healthy proxies';
 /** No attempt starts later than this after the first. */
 const DEADLINE_MS = 5000;
 const ATTEMPTS_PER_UPSTREAM = 2;

@@ -3,8 +3,7 @@
 import type { DnsQuery, DnsReply } from 'corelet/plugin';
 import { countLimitReached, LIMITS } from 'corelet/server';
 import { ExtendedError, extendedError, Rcode, Zones } from 'corelet/wire';
-import { ALL_DOWN } from './error-text.ts';
-import { ForwardedQuery, type QueryOwner } from './forwarded-query.ts';
+import { ALL_DOWN, ForwardedQuery, type QueryOwner } from './forwarded-query.ts';
 import { allDown, merged, rejected } from './metrics.ts';
 import type { Options } from './options.ts';
 import { isTransfer, relayTransfer } from './relay-transfer.ts';

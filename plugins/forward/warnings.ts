@@ -1,10 +1,10 @@
 // What is allowed in a `forward` directive, but is a known trap.
 
 import { type Directive, placeText, type SetupContext } from 'corelet/plugin';
+import { willListenAt } from 'corelet/server';
 import { addressBytes, hostPortText, Network, parentOf, Rcode, Zones } from 'corelet/wire';
 import { NameserverFile } from './nameserver-file.ts';
 import type { Options } from './options.ts';
-import { willListenAt } from './own-addresses.ts';
 import type { Address, AddressSource } from './targets.ts';
 
 const PRIVATE_RANGES = [

@@ -1,7 +1,7 @@
 // Which names exist in an external zone: [ENDPOINT. | _PORT._PROTOCOL.]SERVICE.NAMESPACE.ZONE
 import { isIP } from 'node:net';
 import { matchingPorts, mayHaveAddressBelow } from 'corelet/kubernetes';
-import type { Cluster, ClusterData, Service } from 'corelet/plugin';
+import { type Cluster, type ClusterData, type Service, shortList } from 'corelet/plugin';
 import { addressOfReverseName, addressText, isInZone, isReverseName, labelsOf, nameIn } from 'corelet/wire';
 
 /** One of the plugin's zones, with the data that one query reads. */
@@ -36,8 +36,6 @@ export interface NameContents {
   readonly pointers?: readonly string[];
 }
 
-const MAX_LISTED = 5;
-
 const missing = (why: string): NameContents => ({ exists: false, why });
 const titleOf = ({ namespace, name }: Service): string => `Service ${namespace}/${name}`;
 
@@ -69,9 +67,7 @@ function findService(zone: ExternalZone, service: Service, prefix: readonly stri
   const title = titleOf(service);
   if (targets.length > 0) {
     const hosts = [...new Set(targets.map(({ address, host }) => address ?? host))];
-    const more = hosts.length > MAX_LISTED ? ` and ${hosts.length - MAX_LISTED} more` : '';
-    const why = `${title} is reached from outside at ${hosts.slice(0, MAX_LISTED).join(', ')}${more}`;
-    return { exists: true, targets, why };
+    return { exists: true, targets, why: `${title} is reached from outside at ${shortList(hosts)}` };
   }
   const [endpoint] = usesEndpoints(zone, service) ? zone.data.endpoints(service) : [];
   if (service.externalHosts.length > 0 || endpoint) {

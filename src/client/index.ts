@@ -1,12 +1,7 @@
 // `corelet/client`: for plugins that ask other DNS servers. It is promised for good; docs/client.md is its manual.
 
 export type { Attempt } from '../common/attempt.ts';
-export {
-  DOCKER_RESOLVER,
-  RESOLVED_STUBS,
-  RESOLVED_UPSTREAMS,
-  SYSTEM_RESOLV_CONF,
-} from '../resolvconf/host-resolvers.ts';
+export { RESOLVED_STUBS, RESOLVED_UPSTREAMS, SYSTEM_RESOLV_CONF } from '../resolvconf/host-resolvers.ts';
 export { type ParsedResolvConf, parseResolvConf } from '../resolvconf/resolv-conf.ts';
 export { type AskOptions, DnsClient } from './dns-client.ts';
 export { DnsClientError, type DnsClientErrorCode } from './error.ts';

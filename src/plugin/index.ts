@@ -43,6 +43,7 @@ export { streamReply } from './reply-stream.ts';
 export type { Hop, HopOutcome, TrustLink } from './resolution-steps.ts';
 export type { SendStep } from './send-step.ts';
 export type { Trace } from './trace.ts';
+export { shortList } from '../common/words.ts';
 
 // Files, and other long work.
 export { FileError, readTextFile } from '../common/text-file.ts';

@@ -23,7 +23,6 @@ export { explainQuery, type TracedQuery, traceQuery } from '../explain/tracing.t
 export type { Expression, ExpressionInputs, ExpressionLanguage, ExpressionScope } from '../expression/contract.ts';
 export { loadExpressionLanguage } from '../expression/index.ts';
 export type { ExpressionValue } from '../expression/values.ts';
-export { boundAddresses } from '../plugin/bind-addresses.ts';
 export type { Binding } from '../plugin/block.ts';
 export { reachableHost, sendText } from '../plugin/http.ts';
 export type { Primary, Replicator } from '../plugin/resource.ts';
@@ -37,6 +36,7 @@ export { CACHE, type CachedReply, type CacheStatus } from './cache-status.ts';
 export { FORWARD_OBSERVER } from './forward-observer.ts';
 export { INSPECTOR } from './inspector-url.ts';
 export { offerZones } from './offer-zones.ts';
+export { arrivesAtAny, willListenAt } from './own-address.ts';
 export { READINESS } from './readiness.ts';
 export { type NameList, SERVED_NAMES, type ServedName } from './served-names.ts';
 export { type LeftOut, UPSTREAMS, type UpstreamGroup, type UpstreamState } from './upstream-status.ts';

@@ -1,4 +1,5 @@
 // Sends a reply of many messages. One is made only when the last has left, and queries are answered in between.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { countLimitReached, LIMITS } from '../common/limits.ts';
 import type { DnsQuery } from '../plugin/query.ts';
 import type { MessageStream } from '../transport/transport.ts';
@@ -31,6 +32,7 @@ export async function sendStream(
     await stream.send(
       Buffer.isBuffer(message) ? writeRelayed(message, query, out) : writeAnswers(message, summary, query, out),
     );
+    // A write that the kernel takes at once does not return to the event loop, where queries wait.
     await nextTurn();
   }
 }
@@ -73,9 +75,4 @@ function writeRelayed(message: Buffer, query: DnsQuery, out: Buffer): number {
   message.copy(out);
   write16(out, 0, query.untrackedRequest.id);
   return runSendSteps(query, out, message.length);
-}
-
-/** A write that the kernel takes at once does not return to the event loop, where queries wait. */
-function nextTurn(): Promise<void> {
-  return new Promise((resolve) => setImmediate(resolve));
 }

@@ -5,6 +5,7 @@ import type { Log } from '../common/log.ts';
 import { addSnapshots, counter, type MetricSnapshot, snapshotMetrics } from '../common/metrics.ts';
 import { firstMistake, type Problem, updateProblem } from '../common/problem.ts';
 import type { Client } from '../common/query-sender.ts';
+import { takingTurns } from '../common/turns.ts';
 import type { ImportReader } from '../corefile/imports.ts';
 import { type Corefile, parseCorefile } from '../corefile/parse.ts';
 import type { FileReader } from '../files/file-reader.ts';
@@ -63,7 +64,7 @@ export class Server implements ServerHandle {
   #current: Configuration | undefined;
   #workers: WorkerPool | undefined;
   /** Start, reloads and stop take turns. */
-  #lastTurn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
   /** Old configurations that still wait for their last queries. */
   #retiring: Promise<unknown> = Promise.resolve();
   #stopped: Promise<void> | undefined;
@@ -251,11 +252,5 @@ export class Server implements ServerHandle {
     const { corefile } = this.#options;
     const content = corefile.read(importReader);
     return typeof content === 'string' ? parseCorefile(content, corefile.file, process.env, importReader) : content;
-  }
-
-  #inTurn<Value>(task: () => Promise<Value>): Promise<Value> {
-    const result = this.#lastTurn.then(task);
-    this.#lastTurn = result.catch(() => {});
-    return result;
   }
 }

@@ -1,5 +1,6 @@
 // Ingress controllers' own kinds. They hold hostnames, but `ingress` does not read them.
 import type { V1APIGroupList, V1APIResourceList } from '@kubernetes/client-node';
+import { shortList } from '../../common/words.ts';
 import { keyOf } from '../../kubernetes/kind.ts';
 import type { Api } from './api.ts';
 import type { CheckResult, Finding } from './report.ts';
@@ -21,10 +22,9 @@ export async function checkControllerKinds(api: Api): Promise<CheckResult> {
     const versions = groups.find(({ name }) => name === group)?.versions.map(({ groupVersion }) => groupVersion) ?? [];
     const names = await namesOf(api, versions, resource);
     if (names.length === 0) continue;
-    const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : '';
     findings.push({
       severity: 'warning',
-      subject: `${kind} ${names.slice(0, MAX_NAMED).join(', ')}${more}`,
+      subject: `${kind} ${shortList(names, MAX_NAMED)}`,
       problem: `Corelet's 'ingress' does not read this kind of ${group}, so it gives its hosts no address.`,
       fix: "List the hosts in the annotation coredns.io/hostname of the controller's Service, or use an Ingress or an HTTPRoute.",
     });

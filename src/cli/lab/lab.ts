@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { errorMessage } from '../../common/errors.ts';
 import { Log, type LogSink } from '../../common/log.ts';
+import { takingTurns } from '../../common/turns.ts';
 import type { FileReader } from '../../files/file-reader.ts';
 import { FollowedFile } from '../../files/followed-file.ts';
 import type { ServerHandle } from '../../plugin/server-handle.ts';
@@ -28,7 +29,7 @@ export class Lab {
   readonly #servers: Servers;
   readonly #good: LastGood;
   /** Edits, reloads and the stop take turns. */
-  #lastTurn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
 
   constructor(folders: Folders, port: number, sink: LogSink) {
     this.#folders = folders;
@@ -123,10 +124,4 @@ export class Lab {
     for (const line of errorMessage(error).split('\n')) this.#log.error(line);
     return false;
   };
-
-  #inTurn<Value>(task: () => Promise<Value>): Promise<Value> {
-    const result = this.#lastTurn.then(task);
-    this.#lastTurn = result.catch(() => {});
-    return result;
-  }
 }

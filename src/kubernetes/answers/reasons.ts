@@ -1,5 +1,6 @@
 // The wording of denials, for `corelet explain` and the inspector. No reason takes longer in a bigger cluster.
 import { didYouMean } from '../../common/suggest.ts';
+import { shortList } from '../../common/words.ts';
 import type { Service } from '../../plugin/cluster.ts';
 import { exposes, type ServedCluster } from './name-contents.ts';
 
@@ -15,10 +16,7 @@ export function titleOf({ namespace, name }: Pick<Service, 'name' | 'namespace'>
 
 /** `total` is given if `items` are only the first of more. */
 export function listed(items: readonly string[], total?: number): string {
-  const unique = [...new Set(items)];
-  const shown = unique.slice(0, MAX_LISTED);
-  const more = (total ?? unique.length) - shown.length;
-  return shown.join(', ') + (more > 0 ? ` and ${more} more` : '');
+  return shortList([...new Set(items)], MAX_LISTED, total);
 }
 
 export function whyNoNamespace(cluster: ServedCluster, namespace: string, service?: string): string {

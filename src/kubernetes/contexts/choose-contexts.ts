@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { UserError } from '../../common/errors.ts';
 import { countLimitReached, LIMITS } from '../../common/limits.ts';
 import { Log } from '../../common/log.ts';
+import { shortList } from '../../common/words.ts';
 import type { Regex } from '../../plugin/regex.ts';
 import { credentialsFor } from '../kubeconfig/context-credentials.ts';
 import { clusterIdentityOf } from '../kubeconfig/context-identity.ts';
@@ -31,7 +32,6 @@ export interface Choices {
   readonly warnings: readonly string[];
 }
 
-const MAX_NAMES_LISTED = 5;
 const SILENT = new Log(() => {});
 
 /** With no `patterns`, the local contexts are chosen. A mistake in one context does no harm to the others. */
@@ -97,9 +97,8 @@ function isMeantFor(pattern: Regex, name: string): boolean {
 }
 
 function whyNoneIsChosen(names: readonly string[], patterns: readonly Regex[]): string {
-  const more = names.length > MAX_NAMES_LISTED ? ` and ${names.length - MAX_NAMES_LISTED} more` : '';
   const reason = patterns.length === 0 ? 'no context is local' : "no context matches 'contexts'";
-  return `${reason}, so none is served; the kubeconfig has ${names.slice(0, MAX_NAMES_LISTED).join(', ')}${more}`;
+  return `${reason}, so none is served; the kubeconfig has ${shortList(names)}`;
 }
 
 function orMistake<Value>(read: () => Value): Value | UserError {

@@ -1,2 +1,0 @@
-/** Go's text, which `errors { consolidate }` patterns expect. */
-export const ALL_DOWN = 'no healthy proxies';
