@@ -76,6 +76,8 @@ export interface SetupContext {
   /** The plugins that come after this one in the chain. Complete once middleware is called. */
   laterPlugins(): string[];
 
+  /** @internal The addresses of each network interface, listed once for the whole Corefile. */
+  readonly interfaces: Map<string, string[]>;
   /** @internal The names of all built-in plugins, in the fixed order. */
   readonly order: readonly string[];
   /** @internal Sets up a user's plugin. Its resources are kept only while `version` stays the same. */

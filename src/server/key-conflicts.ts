@@ -1,7 +1,5 @@
 import { isIP } from 'node:net';
-import type { ConfigWarning } from '../common/errors.ts';
-import { ConfigError, placeText } from '../common/errors.ts';
-import { interfaceAddresses } from '../common/network-interfaces.ts';
+import { ConfigError, type ConfigWarning, placeText } from '../common/errors.ts';
 import type { ServerKey } from '../corefile/keys.ts';
 import { boundAddresses } from '../plugin/bind-addresses.ts';
 import type { Block, View } from '../plugin/block.ts';
@@ -9,11 +7,10 @@ import type { Block, View } from '../plugin/block.ts';
 const labelOf = ({ scheme, zone, port }: ServerKey): string => `${scheme}://${zone}:${port}`;
 
 /** Keys that can't all be served: a zone claimed twice with no view on one address and port, or two schemes on one port. */
-export function keyConflicts(blocks: readonly Block[]): ConfigError[] {
+export function keyConflicts(blocks: readonly Block[], interfaces: Map<string, string[]>): ConfigError[] {
   const errors = new Map<ServerKey['token'], ConfigError>();
   const claims = new Map<string, { key: ServerKey; bound: string[] }[]>();
   const schemes = new Map<number, ServerKey>();
-  const interfaces = interfaceAddresses();
   for (const block of blocks) {
     const bound = placesOf(block, interfaces);
     for (const key of block.keys) {
@@ -40,10 +37,9 @@ export function keyConflicts(blocks: readonly Block[]): ConfigError[] {
 }
 
 /** Views that are not asked where they seem to be. */
-export function viewWarnings(blocks: readonly Block[]): ConfigWarning[] {
+export function viewWarnings(blocks: readonly Block[], interfaces: Map<string, string[]>): ConfigWarning[] {
   if (blocks.every(({ settings }) => settings.view === undefined)) return [];
   const warnings = new Map<ServerKey['token'], ConfigWarning>();
-  const interfaces = interfaceAddresses();
   const claims = new Map<string, { key: ServerKey; bound: string[]; view: View | undefined }[]>();
   for (const block of blocks) {
     const { view } = block.settings;
@@ -68,9 +64,8 @@ export function viewWarnings(blocks: readonly Block[]): ConfigWarning[] {
 }
 
 /** Encrypted keys that are not served as they read: a port has one `tls`, that of its last block with one, or none. */
-export function tlsWarnings(blocks: readonly Block[]): ConfigWarning[] {
+export function tlsWarnings(blocks: readonly Block[], interfaces: Map<string, string[]>): ConfigWarning[] {
   const warnings = new Map<ServerKey['token'], ConfigWarning>();
-  const interfaces = interfaceAddresses();
   const withTls = blocks.filter(({ settings }) => settings.tls !== undefined);
   for (const block of blocks) {
     for (const { scheme, port, token } of block.keys.filter((key) => key.scheme !== 'dns')) {

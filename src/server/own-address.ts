@@ -1,5 +1,4 @@
 // Whether an upstream is this very server, so that a query sent there would come straight back.
-import { interfaceAddresses } from '../common/network-interfaces.ts';
 import type { Scheme } from '../corefile/keys.ts';
 import { boundAddresses } from '../plugin/bind-addresses.ts';
 import type { SetupContext } from '../plugin/contract.ts';
@@ -11,9 +10,6 @@ type Upstream = { readonly scheme: Scheme; readonly host: string; readonly port:
 
 /** A packet sent to the unspecified address arrives on loopback. */
 const ARRIVES_AT: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
-const LISTING_LIFETIME_MS = 1000;
-
-let listing: { readonly interfaces: Interfaces; readonly at: number } | undefined;
 
 /** Whether a query sent to `upstream` arrives at one of `listeners`, given the addresses of each interface. */
 export function arrivesAtAny(upstream: Upstream, listeners: readonly ListenAddress[], interfaces: Interfaces): boolean {
@@ -27,21 +23,13 @@ export function arrivesAtAny(upstream: Upstream, listeners: readonly ListenAddre
 }
 
 /** The same for a plugin's own block during setup, when nothing is open and only the Corefile tells. */
-export function willListenAt(upstream: Upstream, { block, runsElsewhere }: SetupContext): boolean {
+export function willListenAt(upstream: Upstream, context: SetupContext): boolean {
+  const { block, runsElsewhere } = context;
   if (!block.keys.some(({ port }) => port === upstream.port)) return false;
-  const interfaces = runsElsewhere ? new Map([['lo', ['127.0.0.1', '::1']]]) : recentInterfaces();
+  const interfaces = runsElsewhere ? new Map([['lo', ['127.0.0.1', '::1']]]) : context.interfaces;
   const bound = boundAddresses(block, interfaces);
   const listeners = block.keys.flatMap(({ scheme, port }) => bound.map((address) => ({ scheme, address, port })));
   return arrivesAtAny(upstream, listeners, interfaces);
-}
-
-/** Listing the interfaces takes longer than all the rest of a `forward` line's setup. */
-function recentInterfaces(): Interfaces {
-  const now = performance.now();
-  if (listing === undefined || now - listing.at > LISTING_LIFETIME_MS) {
-    listing = { interfaces: interfaceAddresses(), at: now };
-  }
-  return listing.interfaces;
 }
 
 function isLocal(host: string, interfaces: Interfaces): boolean {

@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import { ConfigError, ConfigErrors, configErrorsIn, placeText } from '../common/errors.ts';
 import { Log } from '../common/log.ts';
+import { interfaceAddresses } from '../common/network-interfaces.ts';
 import { FileError } from '../common/text-file.ts';
 import { parseKey, zoneTrap } from '../corefile/keys.ts';
 import { type Corefile, type Directive, directiveText, type ServerBlock } from '../corefile/parse.ts';
@@ -82,6 +83,7 @@ class Setup {
   /** The names in the catalog. A name's index is its rank. */
   readonly #order: readonly string[];
   readonly #loaded = new Map<string, PluginDefinition>();
+  readonly #interfaces = interfaceAddresses();
 
   constructor(configuration: Configuration, options: SetupOptions) {
     this.configuration = configuration;
@@ -93,12 +95,12 @@ class Setup {
     const { blocks, warnings } = this.configuration;
     warnings.push(...corefile.warnings);
     for (const written of corefile.blocks) blocks.push(await this.#block(written));
-    this.#errors.push(...keyConflicts(blocks));
-    warnings.push(...viewWarnings(blocks));
+    this.#errors.push(...keyConflicts(blocks, this.#interfaces));
+    warnings.push(...viewWarnings(blocks, this.#interfaces));
     // After a mistake in a `tls` line, these would only say that there is no such line.
     const isTlsSetUp = ({ directives }: ServerBlock, i: number): boolean =>
       blocks[i].settings.tls !== undefined || directives.every(({ name }) => name !== 'tls');
-    if (corefile.blocks.every(isTlsSetUp)) warnings.push(...tlsWarnings(blocks));
+    if (corefile.blocks.every(isTlsSetUp)) warnings.push(...tlsWarnings(blocks, this.#interfaces));
     // A plugin may need what another shares, so composing after a failed setup would only add false errors.
     if (this.#errors.length === 0) for (const block of blocks) await this.#attempt(() => block.compose());
     const distinct = [...new Map(this.#errors.map((error) => [error.message, error])).values()];
@@ -176,6 +178,7 @@ class Setup {
       warn: (place, text, details) => void warnings.push({ ...details, place, text }),
       runsElsewhere: locate !== undefined,
       path: (path) => (locate ?? resolve)(resolveCorefilePath(path, block.settings.root, corefiles)),
+      interfaces: this.#interfaces,
       order,
       setUpPlugin: (plugin, own, { side, anchor }, version) => {
         const beside = order.indexOf(anchor) + (side === 'before' ? -0.25 : 0.25);
