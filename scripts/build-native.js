@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const SOURCES = ['udp-batch.c', 'udp-sockets.c', 'time-slice.c'];
+const SOURCES = ['udp-batch.c', 'udp-sockets.c', 'time-slice.c', 'system.c'];
 const output = process.argv[2] ?? join(root, 'dist', 'native', 'udp-batch.node');
 
 /** Gives the reason if it can't. */

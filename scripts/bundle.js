@@ -38,6 +38,9 @@ const CORE = [
   'src/server/index.ts',
   'src/server/server.ts',
   'src/cli/log-format.ts',
+  'src/cli/heap.ts',
+  'src/catalog/catalog.ts',
+  'src/transport/udp.ts',
 ];
 /** For the same reason: each of these uses a part of what many servers load, and would split that into more files. */
 const ALSO_IMPORTS = new Map([

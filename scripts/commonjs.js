@@ -4,6 +4,16 @@
 // esbuild splits code into shared files only as ES modules, and its own conversion puts a getter behind every import.
 // What it writes is so regular that replacing whole statements is enough.
 
+import { createRequire } from 'node:module';
+
+/** These take up to megabytes, and many servers never call them. So each is loaded by the first call of a function. */
+const LOADED_LATE = ['crypto', 'dgram', 'dns/promises', 'fs/promises', 'module', 'tty'].map((name) => `node:${name}`);
+
+function isLoadedLate(path, name) {
+  const isClass = /^[A-Z]/.test(name);
+  return LOADED_LATE.includes(path) && !isClass && typeof createRequire(import.meta.url)(path)[name] === 'function';
+}
+
 /** From `a, b as c` to pairs of a name and its alias. */
 function pairsIn(list) {
   const items = list.split(',').filter((item) => item.trim() !== '');
@@ -13,9 +23,16 @@ function pairsIn(list) {
 const property = (key, value) => (key === value ? key : `${key}: ${value}`);
 
 function requireStatements(_statement, whole, list, path) {
-  const module = `require(${path})`;
-  const names = list && pairsIn(list).map(([name, alias]) => property(name, alias));
-  const bindings = [whole, names && `{ ${names.join(', ')} }`].filter(Boolean);
+  const module = `require("${path}")`;
+  const pairs = pairsIn(list ?? '');
+  if (pairs.length > 0 && !whole && pairs.every(([name]) => isLoadedLate(path, name))) {
+    return pairs
+      .map(([name, alias]) => `let ${alias} = (...args) => (${alias} = ${module}.${name})(...args);`)
+      .join('\n');
+  }
+  const bindings = [whole, list && `{ ${pairs.map(([name, alias]) => property(name, alias)).join(', ')} }`].filter(
+    Boolean,
+  );
   return bindings.map((binding) => `const ${binding} = ${module};`).join('\n') || `${module};`;
 }
 
@@ -28,10 +45,11 @@ function exportStatement(_statement, list) {
 export function toCommonJs(code) {
   return code
     .replace(/^(#!.*\n)?/, '$&"use strict";\n')
-    .replace(/^import (?:(?:\* as )?([\w$]+),? )?(?:\{([^}]*)\} )?(?:from )?("[^"]+");$/gm, requireStatements)
+    .replace(/^import (?:(?:\* as )?([\w$]+),? )?(?:\{([^}]*)\} )?(?:from )?"([^"]+)";$/gm, requireStatements)
     .replace(/^export \{([^}]*)\};$/m, exportStatement)
     .replace(/\bimport\(("(?:\.|node:)[^"]+")\)/g, 'Promise.resolve().then(() => require($1))')
-    .replaceAll('import.meta.url', 'require("node:url").pathToFileURL(__filename).href');
+    .replace(/\bcreateRequire\d*\(import\.meta\.url\)/g, 'require')
+    .replaceAll('import.meta.dirname', '__dirname');
 }
 
 /** An ES module that exports these names of a CommonJS file. */

@@ -1,7 +1,8 @@
 // V8 sizes its heap for speed on a big machine, and under a memory limit that gets the process killed. These flags are
 // read each time the heap would grow, so unlike the size limits they still work once Node has started.
 import { setFlagsFromString } from 'node:v8';
-import { HAS_MEMORY_LIMIT, MIB, POD_BYTES, processMemoryBytes } from '../common/memory-budget.ts';
+import { HAS_MEMORY_LIMIT, MIB, POD_BYTES, processMemoryBytes, residentBytes } from '../common/memory-budget.ts';
+import { loadedAddon } from '../transport/udp-addon.ts';
 
 /** The young generation would grow to 32 MiB, and on Node 24 to 128. A query's objects die at once, and need no room. */
 const SMALL_YOUNG_GENERATION = '--semi-space-growth-factor=1';
@@ -15,15 +16,6 @@ const TIGHT = ['--heap-growing-percent=15', '--optimize-for-size'];
 const TIGHT_FROM = (140 * MIB) / POD_BYTES;
 const USUAL_UNDER = (130 * MIB) / POD_BYTES;
 const CHECK_INTERVAL_MS = 250;
-
-function residentBytes(): number {
-  try {
-    return process.memoryUsage.rss();
-  } catch {
-    // On Linux this reads a file. If descriptors have run out the server is overloaded, so assume the worst.
-    return Infinity;
-  }
-}
 
 /** Does nothing without a memory limit, or for a user who has sized the young generation or set one of these flags. */
 export function keepHeapWithinLimit(): void {
@@ -44,5 +36,24 @@ export function keepHeapWithinLimit(): void {
   setInterval(() => {
     isTight = residentBytes() >= processMemoryBytes() * (isTight ? USUAL_UNDER : TIGHT_FROM);
     applyFlags();
+  }, CHECK_INTERVAL_MS).unref();
+}
+
+/**
+ * V8's compilers take megabytes from malloc, on several threads, and glibc keeps them once they are free again. This
+ * gives them back while the process grows, and once more when it has stopped, so a steady server pays nothing.
+ */
+export function releaseFreeMemory(): void {
+  const addon = loadedAddon();
+  if (addon === undefined) return;
+  let bytesAfterRelease = 0;
+  let wasGrowing = false;
+  setInterval(() => {
+    const isGrowing = residentBytes() > bytesAfterRelease + MIB;
+    if (isGrowing || wasGrowing) {
+      addon.releaseFreeMemory();
+      bytesAfterRelease = residentBytes();
+    }
+    wasGrowing = isGrowing;
   }, CHECK_INTERVAL_MS).unref();
 }

@@ -10,7 +10,7 @@ import { chooseUdpTransport } from '../transport/udp.ts';
 import { chooseCorefile } from './corefile-source.ts';
 import { withDevNames } from './dev-names-flag.ts';
 import { type Command, parseFlags, UsageError } from './flags.ts';
-import { keepHeapWithinLimit } from './heap.ts';
+import { keepHeapWithinLimit, releaseFreeMemory } from './heap.ts';
 import { chosenInspector, withInspector } from './inspector-flag.ts';
 import { openOutput } from './log-format.ts';
 import { obeySignals } from './signals.ts';
@@ -67,6 +67,7 @@ async function run(args: string[]): Promise<number> {
   keepHeapWithinLimit();
   const output = await openOutput(format);
   const udp = await chooseUdpTransport();
+  releaseFreeMemory();
   udp.wakePromptly?.();
   const server = new Server({ corefile: source, catalog, udp, dnsPort, log: new Log(output.sink) });
   const stopped = obeySignals(server);

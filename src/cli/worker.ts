@@ -9,9 +9,10 @@ void Promise.all([
   import('../transport/udp.ts'),
   import('../catalog/catalog.ts'),
   import('./heap.ts'),
-]).then(async ([{ runWorker }, { chooseUdpTransport }, { catalog }, { keepHeapWithinLimit }]) => {
+]).then(async ([{ runWorker }, { chooseUdpTransport }, { catalog }, { keepHeapWithinLimit, releaseFreeMemory }]) => {
   keepHeapWithinLimit();
   const udp = await chooseUdpTransport();
+  releaseFreeMemory();
   udp.wakePromptly?.();
   runWorker(catalog, udp);
 });

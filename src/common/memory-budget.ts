@@ -52,3 +52,13 @@ export function processMemoryBytes(): number {
 export function setProcessCount(count: number): void {
   processCount = count;
 }
+
+/** How much it uses now. */
+export function residentBytes(): number {
+  try {
+    return process.memoryUsage.rss();
+  } catch {
+    // On Linux this reads a file. If descriptors have run out the server is overloaded, so assume the worst.
+    return Infinity;
+  }
+}

@@ -16,3 +16,5 @@ int connect_socket(const char *host, const char *port, const char *source);
 void share_port(int fd);
 
 napi_value shorten_time_slice(napi_env env, napi_callback_info info);
+napi_value release_free_memory(napi_env env, napi_callback_info info);
+napi_value fill_random(napi_env env, napi_callback_info info);

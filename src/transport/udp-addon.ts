@@ -22,6 +22,11 @@ export function loadBatching(): Batching | string {
   return loaded;
 }
 
+/** Undefined unless a socket has loaded it, so that the portable transport runs no native code. */
+export function loadedAddon(): Addon | undefined {
+  return typeof loaded === 'object' ? loaded.addon : undefined;
+}
+
 function load(): Batching | string {
   if (process.platform !== 'linux') return 'needs Linux';
   try {

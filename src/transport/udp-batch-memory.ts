@@ -30,6 +30,8 @@ export interface Addon {
   share(socket: SocketHandle): void;
   close(socket: SocketHandle): void;
   shortenTimeSlice(): void;
+  releaseFreeMemory(): void;
+  fillRandom(bytes: ArrayBuffer): boolean;
 }
 
 export class Batch {

@@ -342,6 +342,8 @@ NAPI_MODULE_INIT() {
       {.utf8name = "share", .method = share_socket},
       {.utf8name = "close", .method = close_socket},
       {.utf8name = "shortenTimeSlice", .method = shorten_time_slice},
+      {.utf8name = "releaseFreeMemory", .method = release_free_memory},
+      {.utf8name = "fillRandom", .method = fill_random},
   };
   napi_define_properties(env, exports, sizeof properties / sizeof *properties, properties);
   return exports;

@@ -1,5 +1,5 @@
 // UDP on node:dgram. It can't tell which address a datagram was sent to, so each address needs a socket of its own.
-import { createSocket, type RemoteInfo, Socket } from 'node:dgram';
+import { createSocket, type RemoteInfo, type Socket } from 'node:dgram';
 import { isIPv6 } from 'node:net';
 import { countLimitReached, LIMITS } from '../common/limits.ts';
 import { copyOf } from '../wire/bytes.ts';
@@ -30,7 +30,7 @@ export const portableUdp: UdpTransport = {
   description: 'portable (node:dgram)',
   canBindWildcard: false,
   async listen(address, port, options, share) {
-    if (share?.handle instanceof Socket) return new ServedSocket(share.handle, options);
+    if (share?.handle !== undefined && 'send' in share.handle) return new ServedSocket(share.handle, options);
     const socket = createUdpSocket(address);
     return new Promise((resolve, reject) => {
       socket.once('error', (error) => socket.close(() => reject(error)));

@@ -1,5 +1,5 @@
 // What the real program loads, as Node's own loader reports it.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { expect, it, onTestFinished } from 'vitest';
@@ -53,6 +53,28 @@ it('loads only what a caching forwarder needs', async () => {
     libraries: [],
     protocols: [],
   });
+});
+
+it("starts a caching forwarder without the larger of Node's modules, or its loader of ES modules", async () => {
+  const files = { 'list.cjs': "process.on('exit', () => console.log(process.moduleLoadList.join('\\n')));" };
+  const upstream = await startCorelet('. {\nbind 127.0.0.1\nwhoami\n}');
+  const corefile = `. {\nbind 127.0.0.1\ncache\nforward . 127.0.0.1:${upstream.port}\n}`;
+  const server = await startCorelet(corefile, { files, nodeArgs: ['--require', './list.cjs'] });
+  expect((await ask(server, 'a.test')).rcode).toBe('NOERROR');
+  const [{ stdout }] = await Promise.all([server.stop(), upstream.kill()]);
+  const loaded = stdout.match(/(?<=^NativeModule ).*/gm);
+  const unwanted = ['dns/promises', 'fs/promises', 'http', 'tls', 'zlib', 'internal/modules/esm/module_job'];
+  // Without the addon, random IDs come from node:crypto.
+  if (stdout.includes('UDP: batched')) unwanted.push('crypto');
+  expect(loaded).toContain('net');
+  expect(unwanted.filter((name) => loaded.includes(name))).toEqual([]);
+});
+
+it('keeps the core in ASCII, since V8 would hold all its text at two bytes a character', () => {
+  const folder = join(PROJECT_ROOT, 'dist/src/shared');
+  const texts = readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8'));
+  const core = texts.find((text) => text.includes('// src/server/server.ts\n'));
+  expect(core.match(/.*\P{ASCII}.*/gu)).toBeNull();
 });
 
 it('loads a library once a line needs it', async () => {

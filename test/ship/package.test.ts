@@ -63,6 +63,7 @@ describeWith(['npm', 'git', 'cc', 'du', 'namespaces', 'dig', 'setpriv'], 'the pa
       'package.json',
       'scripts/build-native.js',
       'src/transport/native.h',
+      'src/transport/system.c',
       'src/transport/time-slice.c',
       'src/transport/udp-batch.c',
       'src/transport/udp-sockets.c',
