@@ -32,8 +32,9 @@ export class ForwardedQuery implements OutgoingQuery {
   readonly flags: number;
   readonly timeoutMs: number;
   readonly onAttempt: OutgoingQuery['onAttempt'];
-  /** What identical queries find it by. */
+  /** Identical queries find it by these two. */
   readonly key: string;
+  readonly form: string;
   readonly waiters: Waiter[] = [];
 
   readonly #owner: QueryOwner;
@@ -52,13 +53,14 @@ export class ForwardedQuery implements OutgoingQuery {
   /** What the clients get if nothing better comes: a reply that was passed over, or else the last error. */
   #fallback: DnsReply | string = ALL_DOWN;
 
-  constructor(owner: QueryOwner, query: DnsQuery, flags: number, key: string, order: readonly Upstream[]) {
+  constructor(owner: QueryOwner, query: DnsQuery, flags: number, form: string, order: readonly Upstream[]) {
     const { untrackedRequest: request, untrackedClient: client } = query;
     this.request = request;
     this.flags = flags;
     this.timeoutMs = owner.options.readTimeout;
     this.onAttempt = owner.observer?.(query);
-    this.key = key;
+    this.key = query.key;
+    this.form = form;
     this.#owner = owner;
     this.#order = order;
     this.#startsOnUdp = client.protocol === 'udp' || (owner.options.preferUdp && request.length <= SAFE_UDP_SIZE);

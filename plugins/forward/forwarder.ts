@@ -8,11 +8,11 @@ import { allDown, merged, rejected } from './metrics.ts';
 import type { Options } from './options.ts';
 import { isTransfer, relayTransfer } from './relay-transfer.ts';
 import { shuffled } from './shuffle.ts';
+import { formOf, UnderWay } from './under-way.ts';
 import type { Upstream } from './upstream.ts';
 import type { UpstreamList } from './upstream-list.ts';
 
 const NO_UPSTREAM = [extendedError(ExtendedError.NO_REACHABLE_AUTHORITY, 'no usable upstream')];
-const COPY_INTERVAL = 1024;
 
 export class Forwarder implements QueryOwner {
   readonly options: Options;
@@ -20,8 +20,7 @@ export class Forwarder implements QueryOwner {
   readonly #list: UpstreamList;
   readonly #from: Zones;
   readonly #except: Zones;
-  #underWay = new Map<string, ForwardedQuery>();
-  #finishedSinceCopy = 0;
+  readonly #underWay = new UnderWay();
   #waiting = 0;
   #waitingBytes = 0;
   #rotation = 0;
@@ -53,8 +52,8 @@ export class Forwarder implements QueryOwner {
     const isSigned = request.hasOtherRecords;
     if (isSigned) query.markForClient();
     const flags = isSigned ? request.flags : request.flags | query.upstreamFlags;
-    const key = mergeKey(query, flags);
-    const identical = this.#underWay.get(key);
+    const form = formOf(query, flags);
+    const identical = this.#underWay.find(query.key, form);
     if (identical !== undefined) {
       merged.value++;
       query.trace?.note('An identical query is already on its way, so this one waits for the same reply.');
@@ -68,17 +67,17 @@ export class Forwarder implements QueryOwner {
       if (this.options.failFast) return unreachable(query, ALL_DOWN);
       query.trace?.note('Every upstream is down, so one is tried at random.');
     }
-    const forwarded = new ForwardedQuery(this, query, flags, key, isAllDown ? shuffled(usable) : this.#order(usable));
+    const forwarded = new ForwardedQuery(this, query, flags, form, isAllDown ? shuffled(usable) : this.#order(usable));
     const reply = this.#wait(forwarded, query);
-    this.#underWay.set(key, forwarded);
+    this.#underWay.add(forwarded);
     if (isAllDown) forwarded.startLastResort();
     else forwarded.start();
     return reply;
   }
 
-  finish({ key, waiters, upstream }: ForwardedQuery, outcome: DnsReply | string): void {
-    this.#underWay.delete(key);
-    this.#keepMapYoung();
+  finish(forwarded: ForwardedQuery, outcome: DnsReply | string): void {
+    const { waiters, upstream } = forwarded;
+    this.#underWay.remove(forwarded);
     for (let i = 0; i < waiters.length; i++) {
       const { query, resolve } = waiters[i];
       this.#waiting--;
@@ -91,16 +90,6 @@ export class Forwarder implements QueryOwner {
       // Plugins change a reply on its way back, so each client needs its own.
       resolve(query.adopt(i === waiters.length - 1 ? outcome : outcome.clone()));
     }
-  }
-
-  /**
-   * Once a Map is in V8's old space, the tables that it discards stay there, and keep finished queries alive until the
-   * next full collection. A fresh copy now and then avoids that, at less than one entry for each query.
-   */
-  #keepMapYoung(): void {
-    if (++this.#finishedSinceCopy < this.#underWay.size + COPY_INTERVAL) return;
-    this.#finishedSinceCopy = 0;
-    this.#underWay = new Map(this.#underWay);
   }
 
   #relay(query: DnsQuery): Promise<DnsReply> {
@@ -142,18 +131,6 @@ export class Forwarder implements QueryOwner {
     this.#rotation = (this.#rotation + 1) % upstreams.length;
     return [upstreams[this.#rotation], ...upstreams.toSpliced(this.#rotation, 1)];
   }
-}
-
-/**
- * Equal for queries that an upstream cannot tell apart. A cookie, a subnet or a signature belongs to one client, so
- * such a query joins only that client's own copies. It must join those: in a loop, each copy would start another.
- */
-function mergeKey({ key, untrackedRequest: request, untrackedClient: client }: DnsQuery, flags: number): string {
-  const { edns } = request;
-  const form = (client.protocol === 'tcp' ? 2 : 0) | (edns === undefined ? 0 : 1);
-  const common = key + String.fromCharCode(flags, edns?.udpSize ?? 0, form);
-  if (!edns?.options.length && !request.hasOtherRecords) return common;
-  return `${common}${client.address} ${request.recordsKey()}`;
 }
 
 function unreachable(query: DnsQuery, cause: string | undefined): DnsReply {

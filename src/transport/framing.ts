@@ -24,14 +24,14 @@ export class Deframer {
   push(chunk: Buffer): void {
     const held = this.#end - this.#start;
     if (held === 0) {
-      [this.#buffer, this.#start, this.#end] = [chunk, 0, chunk.length];
+      this.#hold(chunk, chunk.length);
       return;
     }
     if (this.#end + chunk.length > this.#buffer.length) {
       // Doubling keeps the cost in step with the bytes, even if they come one at a time.
       const larger = Buffer.allocUnsafeSlow(2 * held + chunk.length);
       this.#buffer.copy(larger, 0, this.#start, this.#end);
-      [this.#buffer, this.#start, this.#end] = [larger, 0, held];
+      this.#hold(larger, held);
     }
     this.#end += chunk.copy(this.#buffer, this.#end);
   }
@@ -43,8 +43,14 @@ export class Deframer {
     const end = start + read16(this.#buffer, this.#start);
     if (end > this.#end) return undefined;
     const message = this.#buffer.subarray(start, end);
-    if (end === this.#end) [this.#buffer, this.#start, this.#end] = [EMPTY, 0, 0];
+    if (end === this.#end) this.#hold(EMPTY, 0);
     else this.#start = end;
     return message;
+  }
+
+  #hold(buffer: Buffer, end: number): void {
+    this.#buffer = buffer;
+    this.#start = 0;
+    this.#end = end;
   }
 }

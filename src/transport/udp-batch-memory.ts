@@ -2,6 +2,7 @@
 import { countLimitReached, LIMITS } from '../common/limits.ts';
 import { addressText } from '../wire/address.ts';
 import { copyOf, read16 } from '../wire/bytes.ts';
+import { afterReads } from './after-reads.ts';
 import type { Overflow } from './transport.ts';
 
 const SLOTS = 64;
@@ -123,7 +124,7 @@ export class ReplyQueue {
   flushSoon(): void {
     if (this.#isFlushPlanned) return;
     this.#isFlushPlanned = true;
-    setImmediate(() => {
+    afterReads(() => {
       this.#isFlushPlanned = false;
       this.flush();
     });

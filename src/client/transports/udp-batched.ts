@@ -1,5 +1,6 @@
 // A socket to one server through udp-batch.c. The queries of one batch leave together, and replies are read together.
 import { getSystemErrorMap } from 'node:util';
+import { afterReads } from '../../transport/after-reads.ts';
 import type { Batching } from '../../transport/udp-addon.ts';
 import type { SocketHandle } from '../../transport/udp-batch-memory.ts';
 import { hostPortText } from '../../wire/address.ts';
@@ -28,7 +29,8 @@ export class BatchedSocket implements Transport {
   }
 
   send(message: Buffer): void {
-    if (this.#unsent.push(message) === 1) process.nextTick(this.#flush);
+    // They leave as soon as this batch has been handled, so that the server works on them while we go on.
+    if (this.#unsent.push(message) === 1) void Promise.resolve().then(this.#flush);
   }
 
   close(): void {
@@ -51,7 +53,7 @@ export class BatchedSocket implements Transport {
   }
 
   #fail(error: unknown): void {
-    setImmediate(() => this.#events.onError(socketError(error)));
+    afterReads(() => this.#events.onError(socketError(error)));
   }
 }
 

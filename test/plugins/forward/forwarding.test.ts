@@ -301,6 +301,25 @@ describe('queries in flight', () => {
     expect(upstream.queries).toHaveLength(2);
   });
 
+  it('still merges with a query after one for the same question, in another form, has ended', async () => {
+    const [plain, withEdns] = [held(ONE), held(ONE)];
+    const upstream = await scriptedUpstream((query) => (query.additionals.length > 0 ? withEdns : plain)(query));
+    const server = await forwardingTo(upstream, 'read_timeout 20s');
+    const before = metricValue('corelet_forward_merged_total');
+    const first = server.ask('same.test');
+    await expect.poll(() => upstream.queries.length).toBe(1);
+    const second = server.ask('same.test', 'A', { edns: 1232 });
+    await expect.poll(() => upstream.queries.length).toBe(2);
+    plain.release();
+    await first;
+    const third = server.ask('same.test', 'A', { edns: 1232 });
+    await expect.poll(() => metricValue('corelet_forward_merged_total')).toBe(before + 1);
+    withEdns.release();
+    expect(await Promise.all([second, third])).toMatchObject([{ rcode: 'NOERROR' }, { rcode: 'NOERROR' }]);
+    await server.ask('same.test', 'A', { edns: 1232 });
+    expect(upstream.queries).toHaveLength(3);
+  });
+
   it('keeps signed replies and those meant for one subnet out of the cache', async () => {
     const scoped = { code: 8, ip: '192.0.2.0', sourcePrefixLength: 24, scopePrefixLength: 24 };
     const upstream = await scriptedUpstream((query) => ({
