@@ -30,9 +30,8 @@ function requireStatements(_statement, whole, list, path) {
       .map(([name, alias]) => `let ${alias} = (...args) => (${alias} = ${module}.${name})(...args);`)
       .join('\n');
   }
-  const bindings = [whole, list && `{ ${pairs.map(([name, alias]) => property(name, alias)).join(', ')} }`].filter(
-    Boolean,
-  );
+  const pattern = `{ ${pairs.map(([name, alias]) => property(name, alias)).join(', ')} }`;
+  const bindings = [whole, list && pattern].filter(Boolean);
   return bindings.map((binding) => `const ${binding} = ${module};`).join('\n') || `${module};`;
 }
 

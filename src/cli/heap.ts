@@ -8,7 +8,7 @@ import { loadedAddon } from '../transport/udp-addon.ts';
 const SMALL_YOUNG_GENERATION = '--semi-space-growth-factor=1';
 const SMALL_YOUNG_GENERATION_UNDER_BYTES = 1024 * MIB;
 /** The old one would grow to four times its live size between collections. */
-const USUAL = ['--heap-growing-percent=40', '--no-optimize-for-size'];
+const USUAL = ['--heap-growing-percent=25', '--no-optimize-for-size'];
 /** Also compacts the half-empty pages that a flood leaves as it replaces the cache's entries. It slows TCP by a third. */
 const TIGHT = ['--heap-growing-percent=15', '--optimize-for-size'];
 

@@ -1,7 +1,5 @@
 // The path of a query. A question that was asked before costs one lookup and one check that its answer still holds.
 
-import { LRUCache } from 'lru-cache';
-import { LIMITS } from '../../common/limits.ts';
 import type { Result } from '../../plugin/outcome.ts';
 import { replyWithAliases } from '../../plugin/partial-answers.ts';
 import type { DnsQuery, QueryHandler } from '../../plugin/query.ts';
@@ -12,10 +10,9 @@ import type { ResourceRecord } from '../../wire/record.ts';
 import type { Condition } from '../../wire/reply-validity.ts';
 import type { ClusterReader } from '../cluster-reader.ts';
 import type { FollowedCluster } from '../followed-cluster.ts';
+import { Memo } from './memo.ts';
 import type { ClusterZones, Decision } from './zones.ts';
 
-/** What the memo spends on an entry besides its key and its packet. */
-const ENTRY_BYTES = 200;
 /** Four 32-bit timers follow the serial at the end of an SOA record. */
 const SERIAL_FROM_END = 20;
 
@@ -104,10 +101,7 @@ export function createHandler(
   next: QueryHandler,
 ): QueryHandler {
   const { untracked } = cluster;
-  const memo = new LRUCache<string, KeptAnswer>({
-    maxSize: LIMITS.cluster_memo_bytes,
-    sizeCalculation: (answer, key) => ENTRY_BYTES + key.length + answer.size,
-  });
+  const memo = new Memo<KeptAnswer>(memoShare);
 
   function workOut(query: DnsQuery): KeptAnswer | undefined {
     const isInZones = zones.zoneOf(query.name) !== undefined;
@@ -115,14 +109,11 @@ export function createHandler(
     const reader = cluster.read();
     const answer = prepare(query, zones.decide(query, reader), reader, untracked.serial);
     if (isInZones) memo.set(query.key, answer);
-    // `multisocket` lowers the limit after plugins are set up.
-    while (memo.calculatedSize > LIMITS.cluster_memo_bytes * memoShare) memo.pop();
     return answer;
   }
 
   return (query) => {
-    // Peeking leaves the oldest entry to go first. Working a popular one out again costs less than ranking every hit.
-    const known = memo.peek(query.key);
+    const known = memo.get(query.key);
     const answer = known?.reader.isCurrent() ? known : workOut(query);
     if (answer === undefined) return next(query);
     // The memo keeps no reasons. A traced query gets the same reply as any other, and has them worked out beside it.

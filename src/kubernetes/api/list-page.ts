@@ -4,7 +4,7 @@ import type { KubernetesListObject, KubernetesObject, V1ListMeta, V1Status } fro
 import { keep } from '../kept-object.ts';
 import { allFieldsOf, type Field, type Fields, isNested, type KeptObject, type Kind } from '../kind.ts';
 import { decode, type FieldPlace, type FieldType, fieldAt, type Schema, STRING_PAIR, wanted } from './protobuf.ts';
-import { UnreadBytes } from './unread-bytes.ts';
+import type { UnreadBytes } from './unread-bytes.ts';
 
 export const JSON_TYPE = 'application/json';
 const PROTOBUF_TYPE = 'application/vnd.kubernetes.protobuf';
@@ -47,8 +47,7 @@ export function pageTypesOf(kind: Kind): string {
 }
 
 /** Throws, now or from `batches`, if the body is garbled. */
-export async function readPage(kind: Kind, pieces: AsyncIterator<Buffer>): Promise<Page> {
-  const body = new UnreadBytes(pieces);
+export async function readPage(kind: Kind, body: UnreadBytes): Promise<Page> {
   await body.fill(HEAD_BYTES);
   const content = protobufIn(body.bytes);
   if (content === undefined) {

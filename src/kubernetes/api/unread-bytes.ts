@@ -6,18 +6,21 @@ export class UnreadBytes {
   /** They are overwritten by `fill`. */
   bytes: Buffer = Buffer.alloc(0);
   #memory: Buffer = this.bytes;
-  readonly #pieces: AsyncIterator<Buffer>;
+  #pieces: AsyncIterator<Buffer> | undefined;
 
-  constructor(pieces: AsyncIterator<Buffer>) {
+  /** Drops what is left of the last stream, and keeps its memory. */
+  readFrom(pieces: AsyncIterator<Buffer>): this {
     this.#pieces = pieces;
+    this.skip(this.bytes.length);
+    return this;
   }
 
   /** Waits until there are this many bytes. False if the stream ends first. */
   async fill(length: number): Promise<boolean> {
     while (this.bytes.length < length) {
-      const { done, value } = await this.#pieces.next();
-      if (done) return false;
-      this.#append(value);
+      const piece = await this.#pieces?.next();
+      if (piece === undefined || piece.done) return false;
+      this.#append(piece.value);
     }
     return true;
   }

@@ -11,6 +11,7 @@ import type { StoreWriter } from '../store/writer.ts';
 import { type ApiClient, ApiError } from './api-client.ts';
 import { isStreamed, type Page, pageTypesOf, readPage } from './list-page.ts';
 import { UnavailableKinds } from './unavailable-kinds.ts';
+import { UnreadBytes } from './unread-bytes.ts';
 
 export interface Timing {
   /** The longest that one watch request runs. A silent connection is noticed soon after. */
@@ -97,7 +98,8 @@ export class Watch {
   /** Begins a list, or goes on with one that broke off. */
   async #list(): Promise<void> {
     const kind = this.#kind.name;
-    while (this.#version === '') await this.#readNextPage();
+    const unread = new UnreadBytes();
+    while (this.#version === '') await this.#readNextPage(unread);
     this.#relistAt = performance.now() + jitter(this.#timing.relistMs);
     this.#apiVersionsMissed = 0;
     this.#unavailable.reportListed(this.#kind);
@@ -105,7 +107,7 @@ export class Watch {
     this.#writer.write([{ op: 'heard', kind, at: Date.now() }]);
   }
 
-  async #readNextPage(): Promise<void> {
+  async #readNextPage(unread: UnreadBytes): Promise<void> {
     const kind = this.#kind;
     // With a version of 0 the server sends all that its cache has, whatever the limit, in a third of the time. The cache
     // may be a moment behind, so this is only for the start. If it fails, pages make sure of progress.
@@ -114,7 +116,7 @@ export class Watch {
     const path = this.#path({ ...page, resourceVersion: isAtOnce ? '0' : '' });
     const pieces = await this.#client.pieces(path, PAGE.deadlineMs, pageTypesOf(kind));
     try {
-      const { version, next, growth, batches } = await readPage(kind, pieces);
+      const { version, next, growth, batches } = await readPage(kind, unread.readFrom(pieces));
       if (this.#nextPage === '') await this.#writer.beginList(kind.name);
       await this.#putAll(batches);
       this.#nextPage = next;

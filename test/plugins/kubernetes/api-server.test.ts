@@ -5,6 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { afterAll, afterEach, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { ApiClient } from '../../../src/kubernetes/api/api-client.ts';
 import { pageTypesOf, readPage } from '../../../src/kubernetes/api/list-page.ts';
+import { UnreadBytes } from '../../../src/kubernetes/api/unread-bytes.ts';
 import { pathOf } from '../../../src/kubernetes/kind.ts';
 import { endpointSliceKind } from '../../../src/kubernetes/kinds/endpoint-slice.ts';
 import { LABELLED_POD } from '../../../src/kubernetes/kinds/labelled-pod.ts';
@@ -35,7 +36,7 @@ const eventually = (server: { port: number }, name: string, type?: string) =>
   expect.poll(() => lookup(server, name, type));
 
 async function keptFrom(kind, pieces) {
-  const { batches } = await readPage(kind, Readable.from(pieces).iterator());
+  const { batches } = await readPage(kind, new UnreadBytes().readFrom(Readable.from(pieces).iterator()));
   return (await Readable.from(batches).toArray()).flat();
 }
 
