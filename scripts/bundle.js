@@ -39,6 +39,7 @@ const CORE = [
   'src/server/server.ts',
   'src/cli/log-format.ts',
   'src/cli/heap.ts',
+  'src/cli/free-memory.ts',
   'src/catalog/catalog.ts',
   'src/transport/udp.ts',
 ];

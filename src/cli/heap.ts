@@ -2,7 +2,6 @@
 // read each time the heap would grow, so unlike the size limits they still work once Node has started.
 import { setFlagsFromString } from 'node:v8';
 import { HAS_MEMORY_LIMIT, MIB, POD_BYTES, processMemoryBytes, residentBytes } from '../common/memory-budget.ts';
-import { loadedAddon } from '../transport/udp-addon.ts';
 
 /** The young generation would grow to 32 MiB, and on Node 24 to 128. A query's objects die at once, and need no room. */
 const SMALL_YOUNG_GENERATION = '--semi-space-growth-factor=1';
@@ -36,24 +35,5 @@ export function keepHeapWithinLimit(): void {
   setInterval(() => {
     isTight = residentBytes() >= processMemoryBytes() * (isTight ? USUAL_UNDER : TIGHT_FROM);
     applyFlags();
-  }, CHECK_INTERVAL_MS).unref();
-}
-
-/**
- * V8's compilers take megabytes from malloc, on several threads, and glibc keeps them once they are free again. This
- * gives them back while the process grows, and once more when it has stopped, so a steady server pays nothing.
- */
-export function releaseFreeMemory(): void {
-  const addon = loadedAddon();
-  if (addon === undefined) return;
-  let bytesAfterRelease = 0;
-  let wasGrowing = false;
-  setInterval(() => {
-    const isGrowing = residentBytes() > bytesAfterRelease + MIB;
-    if (isGrowing || wasGrowing) {
-      addon.releaseFreeMemory();
-      bytesAfterRelease = residentBytes();
-    }
-    wasGrowing = isGrowing;
   }, CHECK_INTERVAL_MS).unref();
 }

@@ -9,10 +9,13 @@ void Promise.all([
   import('../transport/udp.ts'),
   import('../catalog/catalog.ts'),
   import('./heap.ts'),
-]).then(async ([{ runWorker }, { chooseUdpTransport }, { catalog }, { keepHeapWithinLimit, releaseFreeMemory }]) => {
-  keepHeapWithinLimit();
-  const udp = await chooseUdpTransport();
-  releaseFreeMemory();
-  udp.wakePromptly?.();
-  runWorker(catalog, udp);
-});
+  import('./free-memory.ts'),
+]).then(
+  async ([{ runWorker }, { chooseUdpTransport }, { catalog }, { keepHeapWithinLimit }, { releaseFreeMemory }]) => {
+    keepHeapWithinLimit();
+    const udp = await chooseUdpTransport();
+    releaseFreeMemory();
+    udp.wakePromptly?.();
+    runWorker(catalog, udp);
+  },
+);

@@ -4,8 +4,13 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { LIMITS, POD_LIMITS } from '../../src/common/limits.ts';
 import { MIB, parseMemorySize } from '../../src/common/memory-budget.ts';
 import { runOk } from '../rig/child.ts';
-import { PROJECT_ROOT, runCorelet, startCorelet } from '../rig/corelet.ts';
+import { startCorefileServer } from '../rig/corefile-server.ts';
+import { coreletMain, PROJECT_ROOT, runCorelet, startCorelet } from '../rig/corelet.ts';
+import { ask } from '../support/client.ts';
 import { limitMemoryTo } from '../support/memory.ts';
+import { describeWith } from '../support/needs.ts';
+
+const NODE_26 = '/opt/corelet-node26/bin/node';
 
 describe('CORELET_MEMORY', () => {
   it.each([
@@ -104,5 +109,16 @@ describe('the process', () => {
     const args = [...asImport(probe(0)), '--input-type=module', '-e', script];
     const output = await runOk(process.execPath, args, { env: { CORELET_MEMORY: '117Mi' } });
     expect(reportsIn(output)).toEqual([{ changedFlags: false, connections: 1280 }]);
+  });
+});
+
+describeWith([NODE_26], 'a server with no limit', () => {
+  it('shrinks its heap when it is idle, and goes on answering', async () => {
+    const command = [NODE_26, '--trace-gc', '--require=./no-limit.cjs', coreletMain()];
+    const options = { files: { 'no-limit.cjs': 'process.constrainedMemory = () => 0;' }, env: { CORELET_MEMORY: '' } };
+    const server = await startCorefileServer(command, /^Corelet /, '. {\nbind 127.0.0.1\nwhoami\n}', options);
+    await server.waitForLine('Mark-Compact (reduce)');
+    expect((await ask(server, 'me.test')).rcode).toBe('NOERROR');
+    expect(await server.stop()).toMatchObject({ code: 0, stderr: '' });
   });
 });
