@@ -25,7 +25,7 @@ function compile() {
   const [compiler, ...compilerArgs] = words(process.env.CC || 'cc');
   const flags = ['-std=gnu11', '-O2', '-Wall', '-Wextra', '-shared', '-fPIC', '-fvisibility=hidden'];
   flags.push(...words(process.env.CFLAGS ?? ''));
-  const sources = SOURCES.map((name) => join(root, 'src', 'transport', name));
+  const sources = SOURCES.map((name) => join(root, 'src', 'native', name));
   // A Node that shares its libuv, as conda-forge's does, has uv.h one folder up.
   const args = [...compilerArgs, ...flags, `-I${headers}`, `-I${dirname(headers)}`, ...sources, '-o', fresh];
   const { status, error } = spawnSync(compiler, args, { stdio: ['ignore', 2, 2] });

@@ -50,7 +50,7 @@ describe('the directive', () => {
   });
 
   it.each([
-    ['hints missing', HINTS, /^Corefile:\d: recurse: .*missing/],
+    ['hints missing', HINTS, /^Corefile:3: hints: cannot read .*missing: no such file/],
     ['hints', HINTS, /^Corefile:3: hints: expected a file/],
     ['hints hints', '', /^Corefile:3: recurse: hints has no NS record for the root/],
     ['hints hints', '. 60 NS a.root.\n', /^Corefile:3: recurse: hints has no A or AAAA record .* a\.root\./],
