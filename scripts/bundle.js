@@ -15,6 +15,9 @@ const sources = ['src', 'plugins']
 const reassigning = sources.find((file) => /^export let /m.test(readFileSync(file, 'utf8')));
 if (reassigning) throw new Error(`${reassigning} exports a variable, whose changes other files would not see`);
 
+/** Node would load these as ES modules. They stay dependencies, for those who copy a built-in plugin that uses one. */
+const BUNDLED_DEPENDENCIES = ['lru-cache', 'pbf'];
+
 const MAIN = 'src/cli/main.ts';
 /** The package exports these, so each is an ES module too. */
 const exported = Object.values(exports).flatMap((path) => /src\/.*(?=\.js$)/.exec(path)?.[0].concat('.ts') ?? []);
@@ -70,7 +73,7 @@ const { metafile, outputFiles } = await build({
   chunkNames: 'src/shared/[hash]',
   bundle: true,
   splitting: true,
-  external: Object.keys(dependencies),
+  external: Object.keys(dependencies).filter((name) => !BUNDLED_DEPENDENCIES.includes(name)),
   platform: 'node',
   format: 'esm',
   target: 'node20',

@@ -91,8 +91,10 @@ describeWith([NODE], 'the packed server', () => {
       .filter((path) => /\.c?js$/.test(path) && !/(main|worker|page)\.c?js$/.test(path))
       .map((path) => `./dist/${path}`);
     const { dependencies } = JSON.parse(readFileSync(join(PROJECT_ROOT, 'package.json'), 'utf8'));
-    // Only one file of prom-client is used, which the metrics above have loaded.
-    const libraries = Object.keys(dependencies).filter((name) => !/^(@types\/|prom-client$)/.test(name));
+    // Only one file of prom-client is used, which the metrics above have loaded. lru-cache and pbf are in the modules.
+    const libraries = Object.keys(dependencies).filter(
+      (name) => !/^(@types\/|(prom-client|lru-cache|pbf)$)/.test(name),
+    );
     const script =
       'Promise.all(process.argv.slice(1).map((name) => import(name))).then((all) => console.log(all.length))';
     const printed = await runOk(NODE, ['-e', script, ...modules, ...libraries], { cwd: unpacked('.') });
