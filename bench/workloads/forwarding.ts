@@ -93,16 +93,12 @@ export const slowUpstream: Workload = {
         uniqueNames: true,
       } as const;
       for (const program of ['coredns', 'unbound'] as const) {
-        const upstream = await startSlowUpstream({
-          namespace,
-          program,
-          address: RESOLVER,
-          behind: ANSWERS,
-          delayMs: DELAY_MS,
-        });
+        const slow = { namespace, program, address: RESOLVER, behind: ANSWERS, delayMs: DELAY_MS };
         for (const protocol of ['tcp', 'tls'] as const) {
           const title = `Lost over ${protocol.toUpperCase()} to a slow ${program === 'coredns' ? 'CoreDNS' : 'Unbound'}`;
           for (const name of peersInTurn(benchmark)) {
+            // A new one for each turn, or it would still be working through the connections that the last peer left.
+            const upstream = await startSlowUpstream(slow);
             const server = await launch(
               benchmark,
               name,
@@ -111,12 +107,12 @@ export const slowUpstream: Workload = {
             );
             const { lost, wrong, serverCpu } = await generateLoad({ ...destination, pid: server.pid }, load);
             await server.kill();
+            await upstream.stop();
             // The generator counts SERVFAIL as wrong, and a late one as lost too.
             const sample = { value: Math.min(lost + wrong, RATE * LOAD_SECONDS), serverCpu };
             benchmark.results.record({ id: `slow-${program}.${protocol}`, title, unit: 'queries' }, name, sample);
           }
         }
-        await upstream.stop();
       }
     }),
 };

@@ -1,5 +1,5 @@
 // The package, installed outside the checkout as a user would. npm uses its cache first, then its registry.
-import { chmodSync, cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { Child, run, runOk } from '../rig/child.ts';
@@ -119,11 +119,6 @@ describeWith(['npm', 'git', 'cc', 'du', 'namespaces', 'dig', 'setpriv'], 'the pa
 
   it('has all that built-in plugins need: they build against its types, and three pass their own tests', async () => {
     cpSync(join(PROJECT_ROOT, 'plugins'), join(project, 'copied'), { recursive: true });
-    // The build bundles these libraries. A plugin from elsewhere would install them itself.
-    mkdirSync(join(project, 'copied/node_modules'));
-    for (const name of ['lru-cache', 'pbf']) {
-      symlinkSync(join(PROJECT_ROOT, 'node_modules', name), join(project, 'copied/node_modules', name));
-    }
     const compilerOptions = { module: 'nodenext', target: 'es2023', types: ['node'], strict: true, skipLibCheck: true };
     const output = { rewriteRelativeImportExtensions: true, rootDir: 'copied', outDir: 'built' };
     const config = { compilerOptions: { ...compilerOptions, ...output }, include: ['copied'] };
