@@ -2,6 +2,7 @@
 // become one. What is loaded only when needed, as each plugin is, stays a file of its own.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 import { moduleExporting, toCommonJs } from './commonjs.js';
 
@@ -86,6 +87,8 @@ const { metafile, outputFiles } = await build({
 const textByPath = new Map();
 for (const [path, { entryPoint, exports: names }] of Object.entries(metafile.outputs)) {
   const code = toCommonJs(outputFiles.find((file) => file.path === resolve(path)).text);
+  // This throws if any syntax of an ES module is left.
+  new Script(code, { filename: path });
   const pathAsJs = path.replace(/cjs$/, 'js');
   textByPath.set(entryPoint === MAIN ? pathAsJs : path, code);
   if (exported.includes(entryPoint)) textByPath.set(pathAsJs, moduleExporting(names, `./${posix.basename(path)}`));
