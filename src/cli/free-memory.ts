@@ -1,8 +1,9 @@
 // Gives the system back the memory that the start, or a burst of queries, has left unused.
-import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
+import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { HAS_MEMORY_LIMIT, MIB, residentBytes } from '../common/memory-budget.ts';
 import { loadedAddon } from '../transport/udp-addon.ts';
+import { oldGenerationBytes } from './heap.ts';
 
 const GROWTH_CHECK_MS = 250;
 const IDLE_CHECK_MS = 3000;
@@ -10,7 +11,7 @@ const IDLE_SHARE_OF_TIME = 0.005;
 /** More than the young generation takes back from timers alone, or an idle server would collect again and again. */
 const GROWTH_WORTH_COLLECTING = 4 * MIB;
 /** Queries wait during the collection, for some tens of milliseconds at this size. */
-const LARGEST_OLD_SPACE = 16 * MIB;
+const LARGEST_OLD_GENERATION = 16 * MIB;
 
 /** Call it once the UDP transport is chosen. */
 export function releaseFreeMemory(): void {
@@ -46,8 +47,7 @@ function shrinkHeapWhenIdle(): void {
     const isIdle = performance.eventLoopUtilization(lastUse).utilization < IDLE_SHARE_OF_TIME;
     lastUse = performance.eventLoopUtilization();
     if (!isIdle || residentBytes() < bytesAfterCollection + GROWTH_WORTH_COLLECTING) return;
-    const oldSpace = getHeapSpaceStatistics().find(({ space_name }) => space_name === 'old_space');
-    if (oldSpace === undefined || oldSpace.space_used_size > LARGEST_OLD_SPACE) return;
+    if (oldGenerationBytes() > LARGEST_OLD_GENERATION) return;
     collectAllGarbage();
     loadedAddon()?.releaseFreeMemory();
     bytesAfterCollection = residentBytes();

@@ -1,0 +1,46 @@
+import { afterEach, beforeEach, expect, it, vi } from 'vitest';
+
+const MIB = 1024 * 1024;
+const v8 = vi.hoisted(() => ({ oldBytes: 0, flags: [] }));
+
+vi.mock('node:v8', () => ({
+  getHeapSpaceStatistics: () => [{ space_name: 'old_space', space_used_size: v8.oldBytes }],
+  setFlagsFromString: (flag) => v8.flags.push(flag),
+}));
+
+beforeEach(() => {
+  vi.useFakeTimers();
+  vi.resetModules();
+  vi.stubEnv('CORELET_MEMORY', '170MiB');
+});
+
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllEnvs();
+  vi.restoreAllMocks();
+});
+
+/** The percentage by which the heap may grow, after each check. */
+async function growthAfter(oldSizesMiB, residentMiB = 80) {
+  vi.spyOn(process.memoryUsage, 'rss').mockReturnValue(residentMiB * MIB);
+  (await import('../../src/cli/heap.ts')).keepHeapWithinLimit();
+  return oldSizesMiB.map((size) => {
+    v8.oldBytes = size * MIB;
+    vi.advanceTimersToNextTimer();
+    return Number(v8.flags.findLast((flag) => flag.startsWith('--heap-growing-percent')).split('=')[1]);
+  });
+}
+
+it.each([
+  ['a small heap that a collection has shrunk may double', [14, 17, 14, 24, 15], [25, 25, 100, 100, 100]],
+  ['a heap that only grows may not', [7, 10, 13, 19, 24], [25, 25, 25, 25, 25]],
+  ['nor may a large one', [28, 24, 30, 25], [25, 25, 25, 25]],
+  ['nor one that has outgrown its room', [17, 14, 29, 31, 33], [25, 100, 100, 25, 25]],
+  ['nor one that a collection has left large', [17, 14, 26, 22], [25, 100, 100, 25]],
+])('%s', async (_, sizes, percentages) => {
+  expect(await growthAfter(sizes)).toEqual(percentages);
+});
+
+it('gives even a small heap little room near the memory limit', async () => {
+  expect(await growthAfter([17, 14], 150)).toEqual([15, 15]);
+});
