@@ -227,7 +227,8 @@ export class Watch {
     this.#wasAccepted = false;
 
     const text = `cannot follow ${this.#kind.name} objects, will retry: ${errorMessage(error)}`;
-    const routine = status === 410 && this.#failures < 3;
+    // A sound server answers 429 for a moment while it fills its cache of a kind, as after a CRD is installed.
+    const routine = (status === 410 || status === 429) && this.#failures < 3;
     const cause = errorCode(error) ?? status;
     const isRepeat = performance.now() - (this.#loggedAt.get(cause) ?? -REPEAT_ERROR_MS) < REPEAT_ERROR_MS;
     if (routine || isRepeat) this.#log.debug(text);

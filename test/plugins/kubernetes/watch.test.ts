@@ -143,3 +143,12 @@ it('backs off, honours Retry-After, and logs each lasting error once', async () 
     expect.stringContaining('429'),
   ]);
 });
+
+it.each([
+  [2, []],
+  [3, [expect.stringContaining('429')]],
+])('logs 429 only if it lasts: %i times', async (count, errors) => {
+  const { requests, logs } = await play(page('1', ['a']), ...Array(count).fill(refuse(429)));
+  expect(requests).toEqual(['list', ...Array(count + 1).fill('watch 1')]);
+  expect(logs.filter((line) => line.startsWith('error'))).toEqual(errors);
+});
