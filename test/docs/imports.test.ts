@@ -53,8 +53,8 @@ function circleIn(graph) {
 }
 
 it('has a row for every folder of src/, and at most six entry points', () => {
-  const folders = new Set(sources.filter((path) => /^src\/.*\//.test(path)).map(folderOf));
-  expect([...MAY_IMPORT.keys()].sort()).toEqual([...folders].sort());
+  const folders = readdirSync(join(PROJECT_ROOT, 'src'), { withFileTypes: true }).filter((each) => each.isDirectory());
+  expect([...MAY_IMPORT.keys()].sort()).toEqual(folders.map(({ name }) => `src/${name}`).sort());
   expect(ENTRY_POINTS.length).toBeLessThanOrEqual(6);
 });
 
