@@ -53,15 +53,25 @@ export async function startPretendNode(cluster) {
   let isRunning = true;
   let started = 0;
 
-  async function tend({ metadata, spec, status }) {
+  /** By pod, when it was last seen before it was told to stop. Just after that, an install may select it again. */
+  const wasEndpoint = new Map();
+
+  async function readEndpoints() {
+    const slices = await admin.request('GET', '/apis/discovery.k8s.io/v1/namespaces/kube-system/endpointslices');
+    return slices.items.flatMap(({ endpoints }) => endpoints ?? []);
+  }
+
+  async function tend({ metadata, spec, status }, endpointsBefore) {
     const path = `${PODS}/${metadata.name}`;
+    if (!metadata.deletionTimestamp) {
+      const isEndpoint = endpointsBefore.some(({ targetRef }) => targetRef.name === metadata.name);
+      wasEndpoint.set(metadata.name, isEndpoint);
+    }
     if (metadata.deletionTimestamp) {
-      const slices = await admin.request('GET', '/apis/discovery.k8s.io/v1/namespaces/kube-system/endpointslices');
-      const endpoints = slices.items.flatMap(({ endpoints }) => endpoints ?? []);
       node.stopped.push({
         name: metadata.name,
-        wasEndpoint: endpoints.some(({ targetRef }) => targetRef.name === metadata.name),
-        othersReady: endpoints.some(
+        wasEndpoint: wasEndpoint.get(metadata.name),
+        othersReady: (await readEndpoints()).some(
           ({ targetRef, conditions }) => conditions.ready && targetRef.name !== metadata.name,
         ),
       });
@@ -82,8 +92,9 @@ export async function startPretendNode(cluster) {
 
   const loop = (async () => {
     for (; isRunning; await sleep(30)) {
+      const endpoints = await readEndpoints();
       // A pod may be deleted meanwhile. Whatever else fails is tried again in the next round.
-      await Promise.allSettled((await admin.request('GET', PODS)).items.map(tend));
+      await Promise.allSettled((await admin.request('GET', PODS)).items.map((pod) => tend(pod, endpoints)));
     }
   })();
   return node;
