@@ -33,6 +33,12 @@ describeWith(LAPTOP_NEEDS, 'install host, with systemd', () => {
     expect(await host.sh('ip link; resolvectl; systemctl list-units --all')).not.toMatch(/corelet(0|-host)/);
   }
 
+  /** Both network managers list both ends of the link. */
+  async function expectUnmanagedLink() {
+    const links = () => host.sh('networkctl list; nmcli device');
+    await expect.poll(links).toMatch(/(corelet0.* unmanaged[\s\S]*){4}/);
+  }
+
   async function diagnosis() {
     const { stdout } = await laptop.corelet(['doctor', '--json']);
     return JSON.parse(stdout).checks.find(({ name }) => name === 'host install');
@@ -128,7 +134,7 @@ describeWith(LAPTOP_NEEDS, 'install host, with systemd', () => {
 
     it('keeps its link through restarts of systemd-resolved and the network managers', async () => {
       await host.sh('systemctl restart systemd-resolved systemd-networkd NetworkManager; nm-online -sq');
-      expect(await host.sh('networkctl list; nmcli device')).toMatch(/(corelet0.* unmanaged[\s\S]*){4}/);
+      await expectUnmanagedLink();
       expect(await diagnosis()).toMatchObject({ status: 'passed', summary: expect.stringContaining('dev.example') });
     });
 
@@ -199,9 +205,10 @@ describeWith(LAPTOP_NEEDS, 'install host, with systemd', () => {
       await expectNoTrace();
     });
 
-    it('is replaced by install', async () => {
+    it('is replaced by install, even if the network managers have not read their files', async () => {
       await layDown();
       expect(await laptop.coreletOk(INSTALL)).toMatch(/No longer routed.*: dev.example/);
+      await expectUnmanagedLink();
     });
 
     it('is left alone once its format is a later one, or its record is damaged', async () => {

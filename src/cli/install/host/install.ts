@@ -40,7 +40,11 @@ async function carryOut(plan: Plan, steps: Steps): Promise<void> {
   const setFile = (path: string, text?: string): Promise<void> =>
     steps.change(fileChange(path, text, () => manager.reread(path)));
   async function write(files: readonly TextFile[]): Promise<void> {
-    for (const { path, text } of files) if (!hasText(path, text)) await setFile(path, text);
+    for (const { path, text } of files) {
+      // A file may be right and still unread, as when an install was killed just after it wrote it.
+      if (hasText(path, text)) await manager.reread(path);
+      else await setFile(path, text);
+    }
   }
 
   for (const folder of plan.newFolders) await steps.change(folderCreation(folder));
