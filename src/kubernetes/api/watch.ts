@@ -212,8 +212,10 @@ export class Watch {
     if (optional && (status === 403 || status === 404)) return this.#doWithout(status);
 
     this.#failures++;
+    const retryAfterMs = error instanceof ApiError ? Math.min(error.retryAfterMs, MAX_RETRY_AFTER_MS) : 0;
+    const isLasting = this.#failures >= 3 || retryAfterMs > this.#timing.maxRetryMs;
     // One broken kind, such as a CRD whose conversion webhook is down, must not keep the cluster from being ready.
-    if (optional && (status >= 500 || error instanceof GarbledError) && this.#failures >= 3) {
+    if (optional && isLasting && (status >= 500 || status === 429 || error instanceof GarbledError)) {
       this.#unavailable.report(this.#kind, undefined);
       this.#writer.write([{ op: 'listed', kind: this.#kind.name }]);
     }
@@ -223,12 +225,13 @@ export class Watch {
     if (lostPlace || error instanceof GarbledError) this.#version = '';
     if (status === 410 || status === 400) this.#nextPage = '';
 
+    // Even a brief 429 counts here, since changes go unseen until there is a watch again.
     if (!this.#wasAccepted && status !== 410) this.#onFailure?.(this.#kind.name, errorMessage(error));
     this.#wasAccepted = false;
 
     const text = `cannot follow ${this.#kind.name} objects, will retry: ${errorMessage(error)}`;
     // A sound server answers 429 for a moment while it fills its cache of a kind, as after a CRD is installed.
-    const routine = (status === 410 || status === 429) && this.#failures < 3;
+    const routine = (status === 410 || status === 429) && !isLasting;
     const cause = errorCode(error) ?? status;
     const isRepeat = performance.now() - (this.#loggedAt.get(cause) ?? -REPEAT_ERROR_MS) < REPEAT_ERROR_MS;
     if (routine || isRepeat) this.#log.debug(text);
@@ -239,7 +242,7 @@ export class Watch {
     }
 
     const backoff = jitter(Math.min(this.#timing.firstRetryMs * 2 ** (this.#failures - 1), this.#timing.maxRetryMs));
-    return Math.max(backoff, error instanceof ApiError ? Math.min(error.retryAfterMs, MAX_RETRY_AFTER_MS) : 0);
+    return Math.max(backoff, retryAfterMs);
   }
 
   /** Moves to the kind's next API version, and says whether any is left to try. After the last comes the first. */

@@ -10,6 +10,8 @@ import { NAMESPACE } from '../../../src/kubernetes/kinds/namespace.ts';
 import { Store } from '../../../src/kubernetes/store/store.ts';
 import { StoreWriter } from '../../../src/kubernetes/store/writer.ts';
 
+const OPTIONAL = { ...NAMESPACE, optional: { feature: 'names', advice: 'add them' } };
+
 const object = (name, resourceVersion) => ({ metadata: { name, resourceVersion } });
 const event = (type, body) => `${JSON.stringify({ type, object: body })}\n`;
 const send = (text) => (response) => response.end(text);
@@ -116,16 +118,22 @@ it.each([
   ['drops the objects of an optional kind that is gone', 404, []],
   ['keeps the objects of an optional kind that has become forbidden', 403, ['a']],
 ])('%s', async (_, status, left) => {
-  const kind = { ...NAMESPACE, optional: { feature: 'names', advice: 'add them' } };
-  const { requests, names } = await playFor(kind, page('1', ['a']), refuse(status));
+  const { requests, names } = await playFor(OPTIONAL, page('1', ['a']), refuse(status));
   expect([requests, names]).toEqual([['list', 'watch 1', 'list'], left]);
 });
 
-it('lets the cluster be ready without an optional kind that keeps failing, but with no other', async () => {
-  const kind = { ...NAMESPACE, optional: { feature: 'names', advice: 'add them' } };
-  const failures = Array(3).fill(refuse(500));
-  const results = [await playFor(kind, ...failures), await play(...failures)];
+it.each([
+  ['keeps getting 500', Array(3).fill(refuse(500))],
+  ['keeps getting 429', Array(3).fill(refuse(429))],
+  ['is told to wait longer than any backoff', [refuse(429, { 'Retry-After': '1' })]],
+])('lets the cluster be ready without an optional kind that %s, but with no other', async (_, failures) => {
+  const results = await Promise.all([playFor(OPTIONAL, ...failures), play(...failures)]);
   expect(results.map(({ isSynced }) => isSynced)).toEqual([true, false]);
+  for (const { logs } of results) expect(logs).toContainEqual(expect.stringMatching(/^error cannot follow/));
+});
+
+it('waits for an optional kind through a brief 429', async () => {
+  expect((await playFor(OPTIONAL, refuse(429), refuse(429))).isSynced).toBe(false);
 });
 
 it('replaces a watch that has gone silent', async () => {
