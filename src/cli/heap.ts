@@ -1,5 +1,5 @@
 // V8 sizes its heap for speed on a big machine, and under a memory limit that gets the process killed. These flags are
-// read each time the heap would grow, so unlike the size limits they still work once Node has started.
+// read at each collection, so unlike the size limits they still work once Node has started.
 import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 import { HAS_MEMORY_LIMIT, MIB, POD_BYTES, processMemoryBytes, residentBytes } from '../common/memory-budget.ts';
 
@@ -41,8 +41,8 @@ export function keepHeapWithinLimit(): void {
   applyFlags();
   setInterval(() => {
     isTight = residentBytes() >= processMemoryBytes() * (isTight ? USUAL_UNDER : TIGHT_FROM);
-    // A heap that only grows, as while a cluster is listed, may not be small for long.
     const oldBytes = oldGenerationBytes();
+    // Only a collection shows how much is live. A heap that just grows, as while a cluster is listed, gets no room.
     if (oldBytes < oldBytesBefore) isRoomy = oldBytes < processMemoryBytes() * ROOMY_UNDER;
     else isRoomy &&= oldBytes < processMemoryBytes() * ROOMY_UNTIL;
     oldBytesBefore = oldBytes;
@@ -50,6 +50,9 @@ export function keepHeapWithinLimit(): void {
   }, CHECK_INTERVAL_MS).unref();
 }
 
+/** Big arrays and strings have a space of their own, which V8 counts too when it decides how far the heap may grow. */
 export function oldGenerationBytes(): number {
-  return getHeapSpaceStatistics().find(({ space_name }) => space_name === 'old_space')?.space_used_size ?? Infinity;
+  return getHeapSpaceStatistics()
+    .filter(({ space_name }) => space_name === 'old_space' || space_name === 'large_object_space')
+    .reduce((sum, { space_used_size }) => sum + space_used_size, 0);
 }

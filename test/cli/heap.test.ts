@@ -1,14 +1,19 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 
 const MIB = 1024 * 1024;
-const v8 = vi.hoisted(() => ({ oldBytes: 0, flags: [] }));
+const v8 = vi.hoisted(() => ({ oldBytes: 0, largeBytes: 0, flags: [] }));
 
 vi.mock('node:v8', () => ({
-  getHeapSpaceStatistics: () => [{ space_name: 'old_space', space_used_size: v8.oldBytes }],
+  getHeapSpaceStatistics: () => [
+    { space_name: 'new_space', space_used_size: 8 * MIB },
+    { space_name: 'old_space', space_used_size: v8.oldBytes },
+    { space_name: 'large_object_space', space_used_size: v8.largeBytes },
+  ],
   setFlagsFromString: (flag) => v8.flags.push(flag),
 }));
 
 beforeEach(() => {
+  v8.largeBytes = 0;
   vi.useFakeTimers();
   vi.resetModules();
   vi.stubEnv('CORELET_MEMORY', '170MiB');
@@ -39,6 +44,11 @@ it.each([
   ['nor one that a collection has left large', [17, 14, 26, 22], [25, 100, 100, 25]],
 ])('%s', async (_, sizes, percentages) => {
   expect(await growthAfter(sizes)).toEqual(percentages);
+});
+
+it('does not take a heap of big arrays for a small one', async () => {
+  v8.largeBytes = 50 * MIB;
+  expect(await growthAfter([17, 14])).toEqual([25, 25]);
 });
 
 it('gives even a small heap little room near the memory limit', async () => {
