@@ -14,8 +14,8 @@ const LEGEND_COLUMNS = 6;
 const COLOURS: Record<string, string> = {
   corelet: '#0072b2',
   portable: '#56b4e9',
-  baseline: '#d55e00',
-  'baseline-portable': '#f0e442',
+  corednsMedian: '#d55e00',
+  'corednsMedian-portable': '#f0e442',
   inspect: '#cc79a7',
   coredns: '#e69f00',
   unbound: '#009e73',
@@ -42,8 +42,8 @@ function drawBar(row: Row, peer: string, y: number, largest: number): string[] {
   const figure = row.figures[peer];
   if (figure === undefined) return [];
   const x = (value: number): number => LEFT + Math.round((Math.min(value, largest) / largest) * LONGEST_BAR);
-  const baseline = peer === 'coredns' ? undefined : row.figures.coredns?.median;
-  const ratio = baseline ? ` (${(figure.median / baseline).toFixed(1)}×)` : '';
+  const corednsMedian = peer === 'coredns' ? undefined : row.figures.coredns?.median;
+  const ratio = corednsMedian ? ` (${(figure.median / corednsMedian).toFixed(1)}×)` : '';
   const label = `${formatNumber(figure.median)}${ratio}${isUnsaturated(row, figure) ? ' *' : ''}`;
   return [
     box(LEFT, y, x(figure.median) - LEFT, peer),

@@ -2,6 +2,9 @@
 import { isUnsaturated, type Results, total } from '../results.ts';
 import { formatNumber } from './format.ts';
 
+/** The delay that a lost query counts as. Two servers that both lose queries would otherwise look level. */
+const LOST_MICROSECONDS = 1e6;
+
 /** A measure's id and a peer. */
 type Source = [string, string];
 
@@ -135,14 +138,15 @@ function judge(target: Target, results: Results): Verdict[] {
   const other = over && results.figure(...over);
   if (own === undefined || (over && other === undefined)) return [];
   const value = (target.worst ? own.max : own.median) / (other?.median ?? 1);
-  const met = value >= (atLeast ?? 0) && value <= (atMost ?? Infinity) && value < (under ?? Infinity);
+  const row = results.rows.find(({ id }) => id === of[0]);
+  const isLost = row?.unit === 'µs' && own.median >= LOST_MICROSECONDS;
+  const met = !isLost && value >= (atLeast ?? 0) && value <= (atMost ?? Infinity) && value < (under ?? Infinity);
   const goal = atLeast ? `at least ${atLeast}` : atMost ? `at most ${atMost}` : `under ${under}`;
   const invalid = [own, other].some((figure) => figure && total(figure, 'wrong') > 0);
   const verdict = { title, goal, measured: over ? value.toFixed(2) : formatNumber(value) };
   if (invalid) return [{ ...verdict, outcome: 'INVALID: wrong replies' }];
   // Beating a rate that was held down proves nothing, and neither does losing with one.
   const loser = met ? other : own;
-  const row = results.rows.find(({ id }) => id === of[0]);
   if (row && loser && isUnsaturated(row, loser)) return [{ ...verdict, outcome: 'UNSURE: a server had CPU to spare' }];
   return [{ ...verdict, outcome: met ? 'met' : 'MISSED' }];
 }

@@ -11,7 +11,7 @@ import { Probe } from '../probe.ts';
 import { formatColumns, formatNumber, progress } from '../report/format.ts';
 import { startTestbed } from '../testbed.ts';
 import { runFlood } from './flood.ts';
-import { findPausesDuring } from './pauses.ts';
+import { findPausesDuring, type Pause } from './pauses.ts';
 import { SecondServer } from './second-server.ts';
 import type { ServerUnderTest } from './server-under-test.ts';
 import { SteadyPhase } from './steady.ts';
@@ -41,17 +41,22 @@ async function runPhases(
   };
 }
 
+function describePauses(pauses: Pause[] | undefined): string {
+  if (pauses === undefined) return 'not watched, since that needs real-time priority';
+  if (pauses.length === 0) return 'none';
+  return `${pauses.length}, the longest for ${Math.max(...pauses.map(({ seconds }) => seconds))} s`;
+}
+
 function describeRun({ steady, second, flood, pauses }: SoakResult): string {
   const counts = (record: Record<string, number>): string =>
     Object.entries(record)
       .map(([name, count]) => `${name} ${formatNumber(count)}`)
       .join(', ');
-  const longestPause = Math.max(0, ...pauses.map(({ seconds }) => seconds));
   return [
     `Faults: ${counts({ ...steady.faults, 'endpoint change': steady.endpointChanges })}`,
     `Flood: ${counts(flood.sent)}`,
     `Limits reached: ${flood.limitsReached.join(', ') || 'none'}`,
-    `Pauses of a core: ${pauses.length}${pauses.length > 0 ? `, the longest for ${longestPause} s` : ''}`,
+    `Pauses of a core: ${describePauses(pauses)}`,
     ...[steady, second].flatMap(({ firstWrongReply }) => firstWrongReply ?? []),
   ].join('\n');
 }

@@ -15,13 +15,14 @@ const BEFORE_SECONDS = 1;
 /** After a pause, the generator sends at once all that fell due during it. */
 const AFTER_SECONDS = 2;
 
-/** Gives no pauses without the right to real-time priority. */
-export async function findPausesDuring(cores: Cores, work: Promise<unknown>): Promise<Pause[]> {
+/** Gives undefined if the cores could not be watched, as without the right to real-time priority. */
+export async function findPausesDuring(cores: Cores, work: Promise<unknown>): Promise<Pause[] | undefined> {
   const watchers = [cores.server, cores.load].map((core) => ({
     core,
     child: new Child(PAUSE_WATCHER, [], { cpus: core }),
   }));
   await work.finally(() => Promise.all(watchers.map(({ child }) => child.kill())));
+  if (watchers.some(({ child }) => child.exit?.code === 1)) return undefined;
   return watchers.flatMap(({ core, child }) =>
     [...child.output.matchAll(/^([\d.]+) ([\d.]+)$/gm)].map(([, at, seconds]) => ({
       core,

@@ -26,7 +26,7 @@ const FORWARD_INTERVAL_MS = 10;
 const PROBES = 16;
 const EDIT_POLL_MS = 250;
 const EDIT_TIMEOUT_MS = 180_000;
-const PAUSE_MS = 5000;
+const BETWEEN_EDITS_MS = 5000;
 /** Long enough to fill the pipe and the log's backlog. */
 const LOG_STALL_MS = 30_000;
 const LOG_READ_MS = 10_000;
@@ -159,6 +159,7 @@ export class SecondServer {
       repeatDuring(load, FORWARD_INTERVAL_MS, () => this.#askUpstream(probes[forwards++ % PROBES])),
       repeatDuring(load, 1000, () => server.exit ?? rssMiB.push(totalRss())),
     ]);
+    if (server.exit) throw new Error(`The second server exited:\n${server.stderr.slice(-2000)}`);
     for (const [second, count] of Object.entries(lostAt)) noteLoss(this.#files.lostAt, Number(second), count);
     const keptItsWorker = workers !== '' && childPids(server.pid).join() === workers;
     return {
@@ -195,7 +196,7 @@ export class SecondServer {
         isServed: served.every(Boolean),
         seconds: (performance.now() - startedAt) / 1000,
       });
-      await sleep(PAUSE_MS);
+      await sleep(BETWEEN_EDITS_MS);
     }
     return edits;
   }

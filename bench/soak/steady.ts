@@ -25,7 +25,7 @@ const CHURN_INTERVAL_MS = 20;
 const OUTAGE_MS = 4000;
 /** Outside names may fail for this long on either side of an outage: a query takes time, and so does a health check. */
 const OUTAGE_MARGIN_MS = 2000;
-const PAUSE_MS = 2000;
+const BETWEEN_FAULTS_MS = 2000;
 const SERVFAIL = 2;
 
 export interface SteadyResult {
@@ -108,7 +108,7 @@ export class SteadyPhase {
       await cause();
       this.#result.faults[name] = (this.#result.faults[name] ?? 0) + 1;
       await fetchText('http://127.0.0.1:9153/metrics', destination.namespace);
-      await sleep(PAUSE_MS);
+      await sleep(BETWEEN_FAULTS_MS);
     }
   }
 

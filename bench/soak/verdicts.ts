@@ -1,6 +1,7 @@
 import type { LossTimes } from '../generator.ts';
 import { POD_MEMORY_MIB } from '../peers.ts';
 import { formatNumber } from '../report/format.ts';
+import { median } from '../results.ts';
 import type { FloodResult } from './flood.ts';
 import { countLostInPauses, type Pause } from './pauses.ts';
 import type { Replies, SecondServerResult } from './second-server.ts';
@@ -11,23 +12,27 @@ const FLAT_WITHIN_MIB = 5;
 /** The second server's RSS rises and falls by a file's size with every edit. */
 const SECOND_FLAT_WITHIN_MIB = 64;
 const RECOVERY_MS = 1000;
+/** A flood that does not reach these says nothing about the most memory that the server can take. */
+const FLOODED_LIMITS = [
+  'cache_bytes',
+  'log_backlog_bytes',
+  'tcp_connections',
+  'tcp_buffered_bytes',
+  'forwards_in_flight',
+];
 
 export interface SoakResult {
   steady: SteadyResult & { peakMiB: number };
   second: SecondServerResult;
   flood: FloodResult & { peakMiB: number };
-  /** During the first phase. */
-  pauses: Pause[];
+  /** During the first phase. Undefined if they were not watched for. */
+  pauses: Pause[] | undefined;
 }
 
 export interface SoakVerdict {
   met: boolean;
   claim: string;
   seen: string;
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 }
 
 /** Compares the last quarter with the second. The first is left to the heap and the compiler, to settle. */
@@ -82,7 +87,18 @@ function judgeSecondServer(result: SecondServerResult, pauses: Pause[]): SoakVer
   ].map((verdict) => ({ ...verdict, claim: `Second server: ${verdict.claim}` }));
 }
 
-export function judgeSoak({ steady, second, flood, pauses }: SoakResult): SoakVerdict[] {
+function judgeEndpoints({ staleServices, endpointChanges }: SteadyResult): SoakVerdict {
+  const seen = `${staleServices} headless services differ, after ${formatNumber(endpointChanges)} changes`;
+  return { met: endpointChanges > 0 && staleServices === 0, claim: "Answers end equal to the API's state", seen };
+}
+
+function judgeLimits({ limitsReached }: FloodResult): SoakVerdict {
+  const missed = FLOODED_LIMITS.filter((limit) => !limitsReached.includes(limit));
+  const seen = missed.length === 0 ? `all ${FLOODED_LIMITS.length}` : `not ${missed.join(', ')}`;
+  return { met: missed.length === 0, claim: 'The flood reaches the limits', seen };
+}
+
+export function judgeSoak({ steady, second, flood, pauses = [] }: SoakResult): SoakVerdict[] {
   const { cluster, outside } = steady;
   const right = formatNumber(cluster.right + outside.right);
   const inOutages = formatNumber(outside.failedInOutage);
@@ -95,15 +111,16 @@ export function judgeSoak({ steady, second, flood, pauses }: SoakResult): SoakVe
       outside.failed,
       `failed otherwise${inPauses(outside.failedAt, pauses)}, ${inOutages} in outages`,
     ),
-    none("Answers end equal to the API's state", steady.staleServices, 'headless services differ'),
+    judgeEndpoints(steady),
     judgeHealth('through the faults', steady.health),
     judgeFlatness(steady.rssMiB),
     judgePeak('through the faults', steady.peakMiB),
+    judgeLimits(flood),
     judgeHealth('through the flood', flood.health),
     judgePeak('through the flood', flood.peakMiB),
     {
       met: Math.max(...Object.values(flood.recoveryMs)) <= RECOVERY_MS && flood.faultsAfterwards === 0,
-      claim: 'Service is normal within a second of its end',
+      claim: 'Service is normal within a second of the flood',
       seen: `${recoveries.join(', ')}; then ${flood.faultsAfterwards} wrong or lost`,
     },
     ...judgeSecondServer(second, pauses),

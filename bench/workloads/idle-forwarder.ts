@@ -47,7 +47,9 @@ async function measure(benchmark: Benchmark): Promise<void> {
     await sleep(IDLE_MS);
     const value = residentMiB(server.pid);
     results.record(RSS, name, { value, wrong, lost, firstWrongReply });
-    if (isCorelet(name)) results.record(ABOVE_NODE, name, { value: value - residentMiB(bareNode.pid), wrong });
+    // A server that lost its queries has cached nothing, and would look small.
+    const aboveNode = { value: value - residentMiB(bareNode.pid), wrong: wrong + lost };
+    if (isCorelet(name)) results.record(ABOVE_NODE, name, aboveNode);
     await Promise.all([server.kill(), bareNode.kill()]);
   }
   await upstream.kill();

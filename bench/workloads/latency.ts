@@ -17,9 +17,10 @@ const CHANGES_PER_SECOND = 100;
 
 export function recordLatency(results: Results, id: string, title: string, peer: string, result: LoadResult): void {
   const unit = 'µs';
+  const { wrong, lost } = result;
   results.add({ id: `${id}.p50`, title: `${title}: p50`, unit }, peer, { value: result.p50 });
   results.record({ id: `${id}.p99`, title: `${title}: p99`, unit }, peer, { value: result.p99, ...result });
-  results.add({ id: `${id}.p99.9`, title: `${title}: p99.9`, unit }, peer, { value: result.p999 });
+  results.add({ id: `${id}.p99.9`, title: `${title}: p99.9`, unit }, peer, { value: result.p999, wrong, lost });
 }
 
 /** Half of CoreDNS's top rate in this run, which is measured now if the service workload was not chosen. */
@@ -97,6 +98,11 @@ async function measure(benchmark: Benchmark, id: string, rate: number, withChurn
     const result = await load;
     recordLatency(results, id, title, peer.name, result);
     if (changesPerSecond === undefined) continue;
+    if (changesPerSecond < CHANGES_PER_SECOND / 2) {
+      results.note(
+        `The API server took under half of the endpoint changes in a turn of ${peer.name}, so churn says little.`,
+      );
+    }
     results.add({ id: `${id}.changes`, title: `${title}: made`, unit: 'changes/s' }, peer.name, {
       value: changesPerSecond,
     });

@@ -30,3 +30,10 @@ it('does not count beating a peer that was kept waiting', () => {
   results.add(measure, 'coredns', { value: 100, serverCpu: 0.5 });
   expect(judgeTargets(results, true)).toMatchObject([{ outcome: 'UNSURE: a server had CPU to spare' }]);
 });
+
+it('does not call a delay level with a peer when both lost their queries', () => {
+  const results = new Results();
+  const measure = { id: 'latency.p99', title: 'p99', unit: 'µs' } as const;
+  for (const peer of ['corelet', 'coredns']) results.add(measure, peer, { value: 1e6, lost: 200 });
+  expect(judgeTargets(results, true)).toMatchObject([{ measured: '1.00', outcome: 'MISSED' }]);
+});
