@@ -9,6 +9,7 @@ import { held, silent, times } from '../plugins/forward/support.ts';
 import { run } from '../rig/child.ts';
 import { PROJECT_ROOT } from '../rig/corelet.ts';
 import { freePort } from '../rig/ports.ts';
+import { hostNetwork } from '../rig/sockets.ts';
 import { ask } from '../support/client.ts';
 import { answering, scriptedUpstream } from '../support/scripted-upstream.ts';
 
@@ -209,6 +210,6 @@ describe('sockets', () => {
     const [overUdp, overTcp] = upstream.queries;
     await expect.poll(() => overTcp.socket.destroyed, { timeout: 5000 }).toBe(true);
     // A port can be bound again only if its socket is closed.
-    await scriptedUpstream(ONE, { port: overUdp.sourcePort }).then(({ stop }) => stop());
+    (await hostNetwork.bindUdp(overUdp.sourcePort)).close();
   });
 });
