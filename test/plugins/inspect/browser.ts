@@ -40,7 +40,15 @@ export function useBrowser() {
     place: () => new URL(ui.page.url()).hash,
     texts: (selector) => ui.page.locator(selector).allTextContents(),
     text: async (selector) => (await ui.texts(selector)).join(' '),
-    follow: (name) => ui.page.getByRole('link', { name, exact: true }).click(),
+    /** A click changes the URL at once, but the old view stays until `hashchange`. */
+    async follow(name) {
+      const next = await ui.page.evaluateHandle(() => ({
+        from: location.href,
+        change: new Promise((resolve) => addEventListener('hashchange', () => resolve(), { once: true })),
+      }));
+      await ui.page.getByRole('link', { name, exact: true }).click();
+      await next.evaluate(({ from, change }) => location.href === from || change);
+    },
     press: (name) => ui.page.getByRole('button', { name, exact: true }).click(),
     search: (text) => ui.page.getByRole('searchbox').fill(text),
   };
