@@ -14,8 +14,8 @@ const LEGEND_COLUMNS = 6;
 const COLOURS: Record<string, string> = {
   corelet: '#0072b2',
   portable: '#56b4e9',
-  corednsMedian: '#d55e00',
-  'corednsMedian-portable': '#f0e442',
+  baseline: '#d55e00',
+  'baseline-portable': '#f0e442',
   inspect: '#cc79a7',
   coredns: '#e69f00',
   unbound: '#009e73',
